@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(coppice VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+option(COPPICE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(COPPICE_TESTS "Build the tests and benchmarks" ON)
+
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+add_subdirectory(proto)
+add_subdirectory(base)
+add_subdirectory(storage)
+add_subdirectory(server)
+add_subdirectory(client)
+if(COPPICE_TESTS)
+  add_subdirectory(tests)
+endif()

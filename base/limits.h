@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+
+// The sizes that docs/problem-file.md and the protos state.
+namespace coppice {
+
+inline constexpr int64_t kKiB = 1024;
+inline constexpr int64_t kMiB = 1024 * kKiB;
+inline constexpr int64_t kGiB = 1024 * kMiB;
+
+// With these a brief stays under 4 MiB, the most that a gRPC client takes by default.
+inline constexpr int64_t kMaxCandidateBytes = kMiB;
+inline constexpr int64_t kMaxStatementBytes = 256 * kKiB;
+inline constexpr int64_t kMaxContextBytes = kMiB;
+inline constexpr int64_t kMaxFeedbackBytes = 64 * kKiB;
+inline constexpr int64_t kMaxMetricsBytes = 256 * kKiB;
+
+inline constexpr int64_t kMaxMessageBytes = 8 * kKiB;
+inline constexpr int64_t kMaxLogBytes = 64 * kKiB;
+inline constexpr int64_t kMaxResultFileBytes = 16 * kMiB;
+inline constexpr int64_t kMaxReplyBytes = 8 * kMiB;
+inline constexpr int64_t kMaxRequestBytes = 32 * kMiB;
+inline constexpr int64_t kMaxProblemFileBytes = kMiB;
+
+inline constexpr int64_t kMaxBundleBytes = 2 * kGiB;
+inline constexpr int kMaxBundleFiles = 20'000;
+inline constexpr int64_t kChunkBytes = kMiB;
+
+inline constexpr int kMaxNameBytes = 200;
+inline constexpr int kMaxRequestIdBytes = 128;
+
+}  // namespace coppice

@@ -1,0 +1,100 @@
+#include "base/problem/cascade.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "base/failure.h"
+#include "base/limits.h"
+#include "base/problem/objective.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace coppice {
+namespace {
+
+std::optional<v1::Failure> Objection(const v1::Problem& problem, int index,
+                                     const v1::Verdict& verdict) {
+  if (const auto missing = MissingMetric(problem, index, verdict)) {
+    return MakeFailure(v1::FAILURE_KIND_BAD_RESULT, *missing);
+  }
+  const std::string& metric = problem.objective().metric();
+  const auto found = verdict.metrics().find(metric);
+  if (found == verdict.metrics().end()) return std::nullopt;
+  if (!std::isfinite(found->second)) {
+    return MakeFailure(v1::FAILURE_KIND_BAD_RESULT, "`", metric, "` is not a finite number");
+  }
+  const v1::Stage& stage = problem.stages(index);
+  if (stage.has_threshold() && !Reaches(problem.objective(), found->second, stage.threshold())) {
+    return MakeFailure(v1::FAILURE_KIND_BELOW_THRESHOLD, "`", metric, "` is ",
+                       FormatScore(found->second), " in stage `", stage.name(),
+                       "`, and must reach ", FormatScore(stage.threshold()), " to go on");
+  }
+  return std::nullopt;
+}
+
+void DropNonFinite(google::protobuf::Map<std::string, double>& metrics) {
+  for (auto at = metrics.begin(); at != metrics.end();) {
+    at = std::isfinite(at->second) ? std::next(at) : metrics.erase(at);
+  }
+}
+
+}  // namespace
+
+int ScoringStage(const v1::Problem& problem) {
+  int index = problem.stages_size() - 1;
+  while (index >= 0 && problem.stages(index).result() == v1::RESULT_KIND_EXIT_CODE) --index;
+  return index;
+}
+
+std::optional<std::string> MissingMetric(const v1::Problem& problem, int stage,
+                                         const v1::Verdict& verdict) {
+  const std::string& metric = problem.objective().metric();
+  const bool needed = stage == ScoringStage(problem) || problem.stages(stage).has_threshold();
+  if (!needed || verdict.has_failure() || verdict.metrics().contains(metric)) return std::nullopt;
+  std::vector<std::string> found;
+  for (const auto& [name, value] : verdict.metrics()) found.push_back("`" + name + "`");
+  std::ranges::sort(found);
+  return absl::StrCat(
+      "stage `", problem.stages(stage).name(), "` gave no number for the objective's metric `",
+      metric, "`; it gave ",
+      found.empty() ? "no numbers at all" : OneLine(absl::StrJoin(found, ", "), 1000));
+}
+
+void ApplyVerdict(const v1::Problem& problem, int stage, v1::Verdict& verdict,
+                  v1::Candidate& candidate) {
+  verdict.set_stage(problem.stages(stage).name());
+  if (!verdict.has_failure()) {
+    if (const auto failure = Objection(problem, stage, verdict))
+      *verdict.mutable_failure() = *failure;
+  }
+  // The scoring stage's value of the objective stands, whatever later stages say.
+  const std::string& metric = problem.objective().metric();
+  if (stage > ScoringStage(problem)) verdict.mutable_metrics()->erase(metric);
+  DropNonFinite(*verdict.mutable_metrics());
+  for (const auto& [name, value] : verdict.metrics()) (*candidate.mutable_metrics())[name] = value;
+  if (!verdict.feedback().empty()) {
+    const absl::string_view joint = candidate.feedback().empty() ? "" : "\n";
+    candidate.set_feedback(HeadAndTail(
+        absl::StrCat(candidate.feedback(), joint, verdict.feedback()), kMaxFeedbackBytes));
+  }
+
+  if (verdict.has_failure()) {
+    candidate.set_status(v1::CANDIDATE_STATUS_FAILED);
+    *candidate.mutable_failure() = verdict.failure();
+  } else if (stage + 1 == problem.stages_size()) {
+    candidate.set_status(v1::CANDIDATE_STATUS_PASSED);
+    candidate.set_score(ScoringStage(problem) < 0 ? 1 : candidate.metrics().at(metric));
+  }
+}
+
+std::optional<v1::Failure> SizeFailure(const v1::Problem& problem, int64_t size_bytes) {
+  const int64_t own_cap = problem.candidate().max_size_bytes();
+  const int64_t cap = own_cap > 0 ? own_cap : kMaxCandidateBytes;
+  if (size_bytes <= cap) return std::nullopt;
+  return MakeFailure(v1::FAILURE_KIND_TOO_LARGE, "it has ", size_bytes, " bytes, and the limit is ",
+                     cap, own_cap > 0 ? " (candidate.max_size)" : "");
+}
+
+}  // namespace coppice

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "coppice/v1/problem.pb.h"
+
+namespace coppice {
+
+// Pairs such as {"{candidate}", "/coppice/candidate.py"}.
+using Placeholders = std::vector<std::pair<std::string, std::string>>;
+
+// The program and its arguments, with the placeholders filled in.
+std::vector<std::string> Expand(const v1::Command& command, const Placeholders& placeholders);
+
+// The command as one line, for people.
+std::string CommandText(const v1::Command& command);
+
+bool Mentions(const v1::Command& command, const std::string& placeholder);
+
+}  // namespace coppice

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "coppice/v1/problem.pb.h"
+
+namespace coppice {
+
+// Fills in the defaults that problem.proto states, apart from the search's seed, and sorts the
+// files. Doing it twice changes nothing more.
+void FillDefaults(v1::Problem& problem);
+
+}  // namespace coppice

@@ -1,0 +1,75 @@
+#include "base/problem/needs.h"
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "base/enums.h"
+
+namespace coppice {
+namespace {
+
+constexpr absl::string_view kAllow = "allow:";
+
+template <typename List>
+bool Has(const List& list, const std::string& item) {
+  return std::find(list.begin(), list.end(), item) != list.end();
+}
+
+}  // namespace
+
+std::string PermissionLabel(const std::string& permission) {
+  return absl::StrCat(kAllow, permission);
+}
+
+bool Needs::MetBy(const v1::Offer& offer) const {
+  return offer.role() == role && Has(offer.names(), name) &&
+         (offer.problems().empty() || Has(offer.problems(), problem)) &&
+         std::ranges::all_of(labels,
+                             [&](const std::string& label) { return Has(offer.labels(), label); });
+}
+
+std::string Needs::Describe() const {
+  std::string text = absl::StrCat("a ", Word(role), " worker");
+  if (!absl::StartsWith(name, "builtin:")) absl::StrAppend(&text, " named `", name, "`");
+  if (!labels.empty()) text += " with";
+  for (absl::string_view label : labels) {
+    const bool permission = absl::ConsumePrefix(&label, kAllow);
+    absl::StrAppend(&text, permission ? " --allow " : " --label ", label);
+  }
+  return text;
+}
+
+Needs NeedsOf(const std::string& problem, const v1::Stage& stage) {
+  Needs needs = {v1::ROLE_VERIFY,
+                 problem,
+                 stage.worker().empty() ? kBuiltinCommand : stage.worker(),
+                 {stage.labels().begin(), stage.labels().end()}};
+  const bool reads_variables =
+      std::any_of(stage.env().begin(), stage.env().end(),
+                  [](const std::string& entry) { return !absl::StrContains(entry, '='); });
+  if (reads_variables) needs.labels.push_back(PermissionLabel("env"));
+  if (stage.gpus() > 0) needs.labels.push_back(PermissionLabel("gpus"));
+  if (stage.network()) needs.labels.push_back(PermissionLabel("network"));
+  if (!stage.paths().empty()) needs.labels.push_back(PermissionLabel("paths"));
+  return needs;
+}
+
+Needs NeedsOf(const std::string& problem, const v1::Generator& generator) {
+  Needs needs = {v1::ROLE_GENERATE, problem, generator.worker(), {}};
+  if (generator.has_mutate()) needs.name = kBuiltinMutate;
+  if (generator.has_command()) {
+    needs.name = kBuiltinCommand;
+    needs.labels.push_back(PermissionLabel("commands"));
+  }
+  if (generator.has_model()) {
+    needs.name = kBuiltinModel;
+    if (!generator.model().api_base().empty() || !generator.model().api_key_env().empty()) {
+      needs.labels.push_back(PermissionLabel("endpoints"));
+    }
+  }
+  return needs;
+}
+
+}  // namespace coppice

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "coppice/v1/problem.pb.h"
+#include "coppice/v1/task.pb.h"
+
+namespace coppice {
+
+inline constexpr char kBuiltinCommand[] = "builtin:command";
+inline constexpr char kBuiltinModel[] = "builtin:model";
+inline constexpr char kBuiltinMutate[] = "builtin:mutate";
+
+// What a worker's operator can let problems have. Each is the label `allow:` and this word.
+inline const std::vector<std::string> kPermissions = {"commands", "endpoints", "env",
+                                                      "gpus",     "network",   "paths"};
+std::string PermissionLabel(const std::string& permission);
+
+// What a worker must offer to do one stage or generator.
+struct Needs {
+  v1::Role role = v1::ROLE_UNSPECIFIED;
+  std::string problem;
+  std::string name;
+  std::vector<std::string> labels;
+
+  bool MetBy(const v1::Offer& offer) const;
+  // As "a verify worker with --allow network".
+  std::string Describe() const;
+};
+
+Needs NeedsOf(const std::string& problem, const v1::Stage& stage);
+Needs NeedsOf(const std::string& problem, const v1::Generator& generator);
+
+}  // namespace coppice

@@ -1,0 +1,296 @@
+#include "base/problem/validate.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "base/errors.h"
+#include "base/hash.h"
+#include "base/limits.h"
+#include "base/problem/bundle.h"
+#include "base/problem/command.h"
+#include "base/text.h"
+#include "base/times.h"
+#include "base/units.h"
+
+namespace coppice {
+namespace {
+
+constexpr int kMaxListLength = 100;
+constexpr int kMaxSeeds = 1000;
+constexpr int64_t kMaxSeedBytes = 64 * kMiB;
+
+std::string Item(absl::string_view list, int index) { return absl::StrCat(list, "[", index, "]"); }
+
+bool IsName(const std::string& name) {
+  return !name.empty() && name.size() <= kMaxNameBytes &&
+         std::ranges::none_of(name, absl::ascii_iscntrl);
+}
+
+bool IsSpan(const google::protobuf::Duration& duration) {
+  return FromProto(duration) > absl::ZeroDuration() && FromProto(duration) < kLongestSpan;
+}
+
+bool IsAmount(double value) { return std::isfinite(value) && value >= 0; }
+
+// Keeps the first mistake that it is shown.
+class Checker {
+ public:
+  explicit Checker(const v1::Problem& problem) : problem_(problem) {}
+
+  absl::Status Run() {
+    Require(IsName(problem_.name()) && !absl::StrContains(problem_.name(), '/') &&
+                !IsOneOf(problem_.name(), {".", ".."}),
+            "name", "needs 1 to 200 bytes, with no `/` and no control character");
+    Require(!absl::StripAsciiWhitespace(problem_.statement()).empty(), "statement",
+            "is required: say what to search for");
+    Require(std::ssize(problem_.statement()) <= kMaxStatementBytes, "statement",
+            "is above the limit of ", FormatSize(kMaxStatementBytes));
+    Require(!problem_.stages().empty(), "stages", "at least one is required");
+    Require(problem_.stages_size() <= kMaxListLength, "stages", "at most 100");
+    Require(problem_.generators_size() <= kMaxListLength, "generators", "at most 100");
+    Require(problem_.candidate().seeds_size() <= kMaxSeeds, "candidate.seeds", "at most 1,000");
+    CheckFiles();
+    RETURN_IF_ERROR(mistake_);
+    CheckCandidate();
+    CheckObjective();
+    absl::flat_hash_set<std::string> names;
+    for (int i = 0; i < problem_.stages_size(); ++i) {
+      const v1::Stage& stage = problem_.stages(i);
+      Require(IsName(stage.name()) && names.insert(stage.name()).second,
+              Item("stages", i) + ".name", "each stage needs a short name of its own");
+      CheckStage(stage, Item("stages", i));
+    }
+    names.clear();
+    for (int i = 0; i < problem_.generators_size(); ++i) {
+      const v1::Generator& generator = problem_.generators(i);
+      CheckGenerator(generator, Item("generators", i));
+      Require(IsName(generator.name()) && names.insert(generator.name()).second,
+              Item("generators", i) + ".name", "each generator needs a short name of its own");
+    }
+    CheckBudget();
+    return mistake_;
+  }
+
+ private:
+  template <typename... Parts>
+  void Require(bool holds, absl::string_view path, const Parts&... parts) {
+    if (!holds && mistake_.ok())
+      mistake_ = Error(v1::ERROR_REASON_INVALID_PROBLEM, path, ": ", parts...);
+  }
+
+  void CheckFiles() {
+    Require(problem_.files_size() <= kMaxBundleFiles, "files", "more than the limit of ",
+            kMaxBundleFiles);
+    absl::flat_hash_set<std::string> paths;
+    int64_t bytes = 0;
+    for (const v1::File& file : problem_.files()) {
+      Require(IsSafePath(file.path()), "files", "`", OneLine(file.path(), 200),
+              "` is not a plain relative path");
+      Require(IsHash(file.hash()), "files", "`", file.path(), "` has no SHA-256 hash");
+      Require(paths.insert(file.path()).second, "files", "`", file.path(), "` is listed twice");
+      if (!mistake_.ok()) return;
+      // They are sorted, so a file comes before the paths that take it for a folder.
+      for (auto above = std::filesystem::path(file.path()).parent_path(); !above.empty();
+           above = above.parent_path()) {
+        Require(!paths.contains(above.string()), "files", "`", above.string(),
+                "` is both a file and a folder");
+      }
+      bytes += file.size_bytes();
+    }
+    Require(bytes <= kMaxBundleBytes, "files", FormatSize(bytes), " is above the limit of ",
+            FormatSize(kMaxBundleBytes));
+  }
+
+  void RequireFile(bool found, const std::string& name, absl::string_view path) {
+    if (found) return;
+    std::vector<std::string> names;
+    for (const v1::File& file : problem_.files()) names.push_back(file.path());
+    Require(false, path, "the problem's folder has no file `", name, "`",
+            names.empty() ? "" : absl::StrCat("; the nearest is `", Nearest(name, names), "`"));
+  }
+
+  // Returns the size of a file that generators are shown.
+  int64_t CheckShownFile(const std::string& name, absl::string_view path) {
+    const v1::File* file = FindFile(problem_, name);
+    RequireFile(file != nullptr, name, path);
+    Require(!IsPrivate(problem_, name), path, "`", name,
+            "` is private to a stage, so generators may not see it");
+    return file == nullptr ? 0 : file->size_bytes();
+  }
+
+  void CheckCandidate() {
+    const v1::CandidateSettings& candidate = problem_.candidate();
+    Require(v1::CandidateKind_IsValid(candidate.kind()), "candidate.kind", "is not known");
+    Require(RE2::FullMatch(candidate.suffix(), R"((\.[\w+.-]{1,32})?)"), "candidate.suffix", "`",
+            candidate.suffix(), "` is not a plain suffix such as `.py`");
+    Require(candidate.max_size_bytes() >= 0 && candidate.max_size_bytes() <= kMaxCandidateBytes,
+            "candidate.max_size", "at most ", FormatSize(kMaxCandidateBytes));
+    const int64_t cap =
+        candidate.max_size_bytes() > 0 ? candidate.max_size_bytes() : kMaxCandidateBytes;
+    int64_t seed_bytes = 0;
+    for (int i = 0; i < candidate.seeds_size() && mistake_.ok(); ++i) {
+      const int64_t size = CheckShownFile(candidate.seeds(i), Item("candidate.seeds", i));
+      Require(size <= cap, Item("candidate.seeds", i), "`", candidate.seeds(i), "` has ", size,
+              " bytes, and the limit for a candidate is ", cap);
+      seed_bytes += size;
+    }
+    Require(seed_bytes <= kMaxSeedBytes, "candidate.seeds", "together above the limit of ",
+            FormatSize(kMaxSeedBytes));
+    int64_t context_bytes = 0;
+    for (int i = 0; i < candidate.context_size() && mistake_.ok(); ++i) {
+      context_bytes += CheckShownFile(candidate.context(i), Item("candidate.context", i));
+    }
+    Require(context_bytes <= kMaxContextBytes, "candidate.context", "together above the limit of ",
+            FormatSize(kMaxContextBytes));
+  }
+
+  void CheckObjective() {
+    const v1::Objective& objective = problem_.objective();
+    Require(IsName(objective.metric()), "objective.metric", "needs 1 to 200 bytes");
+    Require(v1::Goal_IsValid(objective.goal()), "objective.goal", "is not known");
+    Require(std::isfinite(objective.target()), "objective.target", "must be finite");
+    Require(!objective.has_tie_break() || (!objective.tie_break().metric().empty() &&
+                                           objective.tie_break().goal() != v1::GOAL_UNSPECIFIED),
+            "objective.tie_break", "needs both keys, as {metric: size, goal: minimize}");
+  }
+
+  void CheckCommand(const v1::Command& command, const std::string& path) {
+    const std::string text = CommandText(command);
+    Require(command.argv().empty() || command.shell().empty(), path, "has both `argv` and `shell`");
+    Require(!absl::StripAsciiWhitespace(text).empty() && !absl::StrContains(text, '\0'), path,
+            "needs a program to run");
+    Require(std::ssize(text) <= 64 * kKiB, path, "is above 64 KiB: move it into a script");
+    // An interpreter starts even when its script is missing, and would fail every candidate.
+    static const LazyRE2 kScript = {
+        R"(^\s*(?:\S*/)?(?:python[\d.]*|node|sh|bash|ruby|perl|Rscript|julia)\s+(?:\./)?(\w[\w./-]*\.(?:py|m?js|sh|rb|pl|R|jl))(?:\s|$))"};
+    std::string script;
+    if (RE2::PartialMatch(text, *kScript, &script))
+      RequireFile(FindFile(problem_, script) != nullptr, script, path);
+  }
+
+  void CheckStage(const v1::Stage& stage, const std::string& path) {
+    Require(stage.has_command() != !stage.worker().empty(), path,
+            "needs either `command` or `worker`");
+    Require(!absl::StartsWith(stage.worker(), "builtin:"), path + ".worker",
+            "names that start with `builtin:` are taken");
+    if (stage.has_command()) CheckCommand(stage.command(), path + ".command");
+    if (stage.has_produce()) {
+      Require(stage.has_command(), path + ".produce", "needs a `command` to score its output");
+      CheckCommand(stage.produce(), path + ".produce");
+      Require(Mentions(stage.produce(), "{output}"), path + ".produce",
+              "must name {output}, the file that it is to create");
+    } else {
+      Require(!Mentions(stage.command(), "{output}"), path + ".command",
+              "names {output}, but the stage has no `produce`; a result goes to the file in "
+              "$COPPICE_RESULT");
+    }
+    Require(v1::ResultKind_IsValid(stage.result()), path + ".result", "is not known");
+    Require(std::isfinite(stage.threshold()), path + ".threshold", "must be finite");
+    Require(!stage.has_threshold() || stage.result() != v1::RESULT_KIND_EXIT_CODE,
+            path + ".threshold", "an `exit_code` stage has no metric to compare");
+    for (int i = 0; i < stage.private__size() && mistake_.ok(); ++i) {
+      const std::string& pattern = stage.private_(i);
+      RequireFile(
+          std::any_of(problem_.files().begin(), problem_.files().end(),
+                      [&](const v1::File& file) { return PatternCovers(pattern, file.path()); }),
+          pattern, Item(path + ".private", i));
+    }
+    CheckLimits(stage, path);
+  }
+
+  void CheckLimits(const v1::Stage& stage, const std::string& path) {
+    Require(!stage.has_timeout() || IsSpan(stage.timeout()), path + ".timeout",
+            "must be above zero, and under ten years");
+    Require(stage.memory_bytes() == 0 || stage.memory_bytes() >= kMiB, path + ".memory",
+            stage.memory_bytes(), " bytes is too little: give a unit, as `512MiB`");
+    Require(stage.processes() >= 0, path + ".processes", "may not be negative");
+    Require(stage.max_output_bytes() >= 0, path + ".max_output", "may not be negative");
+    Require(stage.cores() >= 0, path + ".cores", "may not be negative");
+    Require(stage.gpus() >= 0, path + ".gpus", "may not be negative");
+    for (int i = 0; i < stage.env_size(); ++i) {
+      Require(RE2::FullMatch(stage.env(i), R"([A-Za-z_]\w*(=[^\x00]*)?)"), Item(path + ".env", i),
+              "must be NAME or NAME=value");
+    }
+    for (int i = 0; i < stage.paths_size(); ++i) {
+      Require(absl::StartsWith(stage.paths(i), "/") && IsSafePath(stage.paths(i).substr(1)),
+              Item(path + ".paths", i), "must be an absolute path below `/`");
+    }
+  }
+
+  void CheckGenerator(const v1::Generator& generator, const std::string& path) {
+    Require(generator.kind_case() != v1::Generator::KIND_NOT_SET, path,
+            "needs one of `model`, `command`, `mutate` and `worker`");
+    Require(!generator.has_timeout() || IsSpan(generator.timeout()), path + ".timeout",
+            "must be above zero, and under ten years");
+    Require(!generator.has_worker() ||
+                (IsName(generator.worker()) && !absl::StartsWith(generator.worker(), "builtin:")),
+            path + ".worker", "needs a worker's name");
+    Require(!generator.has_mutate() || !problem_.candidate().seeds().empty(), path,
+            "`mutate`, the generator when no model is named, needs a seed to change: set "
+            "`candidate.seeds`, or name a model");
+    if (generator.has_model()) CheckModel(generator.model(), path + ".model");
+    if (generator.has_command()) {
+      CheckCommand(generator.command(), path + ".command");
+    }
+  }
+
+  void CheckModel(const v1::Model& model, const std::string& path) {
+    Require(!model.name().empty(), path, "needs a `name`");
+    Require(IsAmount(model.input_price()) && IsAmount(model.output_price()) &&
+                IsAmount(model.cached_input_price()),
+            path, "a price may not be negative");
+    Require(model.has_input_price() == model.has_output_price(), path,
+            "needs both `input_price` and `output_price`, or neither");
+    Require(!problem_.budget().has_cost_usd() || model.has_input_price(), "budget.cost_usd",
+            "cannot be kept, because the model `", model.name(),
+            "` has no prices: give it `input_price` and `output_price`, in USD per million tokens");
+    Require(!model.has_max_tokens() || !model.has_max_completion_tokens(), path,
+            "takes `max_tokens` or `max_completion_tokens`, not both");
+    const int64_t limit =
+        model.has_max_tokens() ? model.max_tokens() : model.max_completion_tokens();
+    Require((!model.has_max_tokens() && !model.has_max_completion_tokens()) ||
+                (limit > 0 && limit <= 100'000'000),
+            path, "its token limit must be from 1 to 100,000,000");
+    Require(IsAmount(model.temperature()), path + ".temperature", "may not be negative");
+    Require(IsAmount(model.top_p()), path + ".top_p", "may not be negative");
+    Require(RE2::FullMatch(model.api_base(), R"(|https?://[^/@\s]+(/\S*)?)"), path + ".api_base",
+            "must be an http:// or https:// URL, with no password in it");
+    Require(RE2::FullMatch(model.api_key_env(), R"(|[A-Za-z_]\w*)"), path + ".api_key_env",
+            "must be the name of a variable, not the key itself");
+  }
+
+  void CheckBudget() {
+    const v1::Budget& budget = problem_.budget();
+    Require(budget.candidates() >= 0, "budget.candidates", "may not be negative");
+    Require(budget.tokens() >= 0, "budget.tokens", "may not be negative");
+    Require(IsAmount(budget.cost_usd()), "budget.cost_usd", "may not be negative");
+    Require(!budget.has_time() || IsSpan(budget.time()), "budget.time",
+            "must be above zero, and under ten years");
+    const auto& generators = problem_.generators();
+    const bool free = !generators.empty() && std::all_of(generators.begin(), generators.end(),
+                                                         [](const v1::Generator& generator) {
+                                                           return generator.has_mutate();
+                                                         });
+    Require(!free || budget.has_candidates() || budget.has_time(), "budget",
+            "`mutate` spends no tokens and no money, so this would never end: add `candidates` or "
+            "`time`");
+    Require(problem_.stop().patience() >= 0, "stop.patience", "may not be negative");
+    Require(problem_.stop().faults() >= 0, "stop.faults", "may not be negative");
+  }
+
+  const v1::Problem& problem_;
+  absl::Status mistake_;
+};
+
+}  // namespace
+
+absl::Status Validate(const v1::Problem& problem) { return Checker(problem).Run(); }
+
+}  // namespace coppice

@@ -1,0 +1,34 @@
+#include "base/times.h"
+
+#include <chrono>
+
+#include "absl/time/clock.h"
+#include "google/protobuf/util/time_util.h"
+
+namespace coppice {
+
+using google::protobuf::util::TimeUtil;
+
+absl::Time Now() {
+  static const absl::Time kWallStart = absl::Now();
+  static const auto kSteadyStart = std::chrono::steady_clock::now();
+  return kWallStart + absl::FromChrono(std::chrono::steady_clock::now() - kSteadyStart);
+}
+
+absl::Duration FromProto(const google::protobuf::Duration& duration) {
+  return absl::Seconds(duration.seconds()) + absl::Nanoseconds(duration.nanos());
+}
+
+absl::Time FromProto(const google::protobuf::Timestamp& time) {
+  return absl::FromUnixSeconds(time.seconds()) + absl::Nanoseconds(time.nanos());
+}
+
+google::protobuf::Duration ToProto(absl::Duration duration) {
+  return TimeUtil::MicrosecondsToDuration(absl::ToInt64Microseconds(duration));
+}
+
+google::protobuf::Timestamp ToProto(absl::Time time) {
+  return TimeUtil::MicrosecondsToTimestamp(absl::ToUnixMicros(time));
+}
+
+}  // namespace coppice

@@ -1,0 +1,40 @@
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_DEBUG "-g1")
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env
+      CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
+endif()
+find_program(MOLD mold)
+if(MOLD)
+  include(CheckLinkerFlag)
+  check_linker_flag(CXX -fuse-ld=mold HAVE_MOLD)
+  if(HAVE_MOLD)
+    add_link_options(-fuse-ld=mold)
+  endif()
+endif()
+add_link_options(-Wl,--as-needed)
+# Everywhere, or the precompiled headers would not match the targets that need it.
+add_compile_options(-pthread)
+
+if(COPPICE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+endif()
+
+function(coppice_settings target)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Werror -Wno-missing-field-initializers)
+  target_precompile_headers(${target} REUSE_FROM coppice_headers)
+endfunction()
+
+# Makes a library of the sources in one folder, and links it to the remaining arguments.
+function(coppice_library name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  add_library(${name} STATIC ${sources})
+  coppice_settings(${name})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()

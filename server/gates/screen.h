@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "coppice/v1/problem.pb.h"
+#include "coppice/v1/task.pb.h"
+#include "storage/packed.h"
+
+namespace coppice {
+
+// A candidate on its way in, with the costly work done.
+struct Entry {
+  // Has a failure if a gate stopped it. Has no id, status or content.
+  v1::Candidate candidate;
+  // For the duplicate gate. Empty when it failed.
+  std::string fingerprint;
+  storage::Packed content;
+  storage::Packed transcript;
+};
+
+// The gates that need only the proposal and its parent: size, no change, markers. Safe on any
+// thread.
+Entry Screen(const v1::Problem& problem, const std::optional<std::string>& parent,
+             const v1::Proposal& proposal);
+
+}  // namespace coppice

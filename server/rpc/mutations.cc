@@ -1,0 +1,157 @@
+#include "server/rpc/mutations.h"
+
+#include <cmath>
+
+#include "base/hash.h"
+#include "base/json.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "base/times.h"
+#include "server/rpc/submission.h"
+#include "server/selection/by_score.h"
+
+namespace coppice::mutations {
+namespace {
+
+template <typename Response>
+using Change = std::function<absl::StatusOr<Response>(Core&)>;
+
+template <typename Response>
+Pending<Response> Refused(const absl::Status& status) {
+  std::promise<absl::StatusOr<Response>> answer;
+  answer.set_value(status);
+  return answer.get_future();
+}
+
+// The answer is stored in the transaction that makes the change, so the two cannot part.
+template <typename Response>
+absl::StatusOr<Response> ApplyOnce(Core& core, const std::string& id, const std::string& digest,
+                                   const Change<Response>& change) {
+  if (id.empty()) return change(core);
+  Response response;
+  if (const auto earlier = core.journal().FindRequest(id)) {
+    if (earlier->digest != digest)
+      return Error(v1::ERROR_REASON_REQUEST_ID_REUSED,
+                   "request_id was used for a different request");
+    response.ParseFromString(earlier->response);
+    return response;
+  }
+  ASSIGN_OR_RETURN(response, change(core));
+  core.journal().RememberRequest(id, {digest, response.SerializeAsString()}, core.now());
+  return response;
+}
+
+template <typename Response, typename Request>
+Pending<Response> Post(Backend& backend, const Request& request, Change<Response> change) {
+  absl::Status refusal = backend.Writable();
+  refusal.Update(Require(request.request_id().size() <= kMaxRequestIdBytes, "request_id is above ",
+                         kMaxRequestIdBytes, " bytes"));
+  if (!refusal.ok()) return Refused<Response>(refusal);
+  // Of the JSON, because protobuf writes a map's entries in no fixed order.
+  const std::string digest =
+      request.request_id().empty() ? "" : HashOf(request.GetTypeName() + ToJsonText(request));
+  const auto result = std::make_shared<absl::StatusOr<Response>>();
+  const auto answer = std::make_shared<std::promise<absl::StatusOr<Response>>>();
+  Pending<Response> pending = answer->get_future();
+  backend.engine->Post(
+      [result, id = request.request_id(), digest, change = std::move(change)](Core& core) {
+        *result = ApplyOnce(core, id, digest, change);
+        return result->status();
+      },
+      request.ByteSizeLong(),
+      [result, answer](const absl::Status& status) {
+        answer->set_value(status.ok() ? std::move(*result) : status);
+      });
+  return pending;
+}
+
+// For the calls that answer with the problem's summary.
+template <typename Response, typename Request>
+Pending<Response> Steer(Backend& backend, const Request& request,
+                        const std::function<absl::Status(Search&)>& steer) {
+  return Post<Response>(backend, request,
+                        [name = request.problem(), steer](Core& core) -> absl::StatusOr<Response> {
+                          ASSIGN_OR_RETURN(Search * search, core.Find(name));
+                          RETURN_IF_ERROR(steer(*search));
+                          Response response;
+                          *response.mutable_summary() = search->Summarize();
+                          return response;
+                        });
+}
+
+}  // namespace
+
+Pending<v1::SubmitProblemResponse> Start(Backend& backend,
+                                         const v1::SubmitProblemRequest& request) {
+  auto submission = PrepareSubmission(backend, request);
+  if (!submission.ok()) return Refused<v1::SubmitProblemResponse>(submission.status());
+  return Post<v1::SubmitProblemResponse>(backend, request,
+                                         [ready = *std::move(submission)](Core& core) mutable {
+                                           return core.Submit(std::move(ready));
+                                         });
+}
+
+Pending<v1::PauseProblemResponse> Start(Backend& backend, const v1::PauseProblemRequest& request) {
+  const std::string message(request.message().empty() ? "paused by its owner"
+                                                      : Head(request.message(), kMaxMessageBytes));
+  return Steer<v1::PauseProblemResponse>(
+      backend, request, [message](Search& search) { return search.Pause(message); });
+}
+
+Pending<v1::ResumeProblemResponse> Start(Backend& backend,
+                                         const v1::ResumeProblemRequest& request) {
+  return Steer<v1::ResumeProblemResponse>(backend, request, &Search::Resume);
+}
+
+Pending<v1::CancelProblemResponse> Start(Backend& backend,
+                                         const v1::CancelProblemRequest& request) {
+  return Steer<v1::CancelProblemResponse>(backend, request, [](Search& search) {
+    search.Cancel();
+    return absl::OkStatus();
+  });
+}
+
+Pending<v1::RaiseBudgetResponse> Start(Backend& backend, const v1::RaiseBudgetRequest& request) {
+  return Steer<v1::RaiseBudgetResponse>(
+      backend, request, [budget = request.budget()](Search& search) {
+        RETURN_IF_ERROR(Require(budget.ByteSizeLong() > 0, "budget sets no limit"));
+        RETURN_IF_ERROR(
+            Require(std::isfinite(budget.cost_usd()) && FromProto(budget.time()) < kLongestSpan,
+                    "budget is out of range"));
+        return search.RaiseBudget(budget);
+      });
+}
+
+Pending<v1::SubmitCandidateResponse> Start(Backend& backend,
+                                           const v1::SubmitCandidateRequest& request) {
+  using Response = v1::SubmitCandidateResponse;
+  auto entry = PrepareCandidate(backend, request);
+  if (!entry.ok()) return Refused<Response>(entry.status());
+  return Post<Response>(
+      backend, request,
+      [name = request.problem(),
+       ready = *std::move(entry)](Core& core) mutable -> absl::StatusOr<Response> {
+        ASSIGN_OR_RETURN(Search * search, core.Find(name));
+        Response response;
+        ASSIGN_OR_RETURN(*response.mutable_candidate(), search->Submit(std::move(ready)));
+        return response;
+      });
+}
+
+Pending<v1::RequestSelectionResponse> Start(Backend& backend,
+                                            const v1::RequestSelectionRequest& request) {
+  using Response = v1::RequestSelectionResponse;
+  return Post<Response>(backend, request, [request](Core& core) -> absl::StatusOr<Response> {
+    RETURN_IF_ERROR(Require(IsOneOf(request.method(), {"", "score"}), "method must be `score`"));
+    RETURN_IF_ERROR(Require(request.finalists() >= 0 && request.finalists() <= 1000,
+                            "finalists must be from 0 to 1,000"));
+    ASSIGN_OR_RETURN(Search * search, core.Find(request.problem()));
+    Response response;
+    ASSIGN_OR_RETURN(
+        *response.mutable_selection(),
+        search->Select(request.finalists() > 0 ? request.finalists() : kDefaultFinalists));
+    return response;
+  });
+}
+
+}  // namespace coppice::mutations

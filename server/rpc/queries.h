@@ -1,0 +1,28 @@
+#pragma once
+
+#include "absl/status/status.h"
+#include "storage/reader.h"
+
+// The calls that only read. Each answers from the one moment that its reader sees.
+namespace coppice::queries {
+
+using storage::Reader;
+
+absl::Status Answer(Reader& reader, const v1::GetProblemRequest& request,
+                    v1::GetProblemResponse& response);
+absl::Status Answer(Reader& reader, const v1::ListProblemsRequest& request,
+                    v1::ListProblemsResponse& response);
+absl::Status Answer(Reader& reader, const v1::GetSummaryRequest& request,
+                    v1::GetSummaryResponse& response);
+absl::Status Answer(Reader& reader, const v1::GetCandidateRequest& request,
+                    v1::GetCandidateResponse& response);
+absl::Status Answer(Reader& reader, const v1::ListCandidatesRequest& request,
+                    v1::ListCandidatesResponse& response);
+absl::Status Answer(Reader& reader, const v1::GetLineageRequest& request,
+                    v1::GetLineageResponse& response);
+absl::Status Answer(Reader& reader, const v1::GetSelectionRequest& request,
+                    v1::GetSelectionResponse& response);
+absl::Status Answer(Reader& reader, const v1::FindMissingBlobsRequest& request,
+                    v1::FindMissingBlobsResponse& response);
+
+}  // namespace coppice::queries

@@ -1,0 +1,129 @@
+#include "server/rpc/submission.h"
+
+#include <random>
+
+#include "absl/strings/str_join.h"
+#include "base/limits.h"
+#include "base/problem/bundle.h"
+#include "base/problem/defaults.h"
+#include "base/problem/validate.h"
+#include "base/source/markers.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "server/policies/policy.h"
+#include "server/rpc/blobs.h"
+
+namespace coppice {
+namespace {
+
+constexpr int kMaxParents = 16;
+
+absl::Status StoreInlineFiles(Engine& engine, const v1::SubmitProblemRequest& request,
+                              v1::Problem& problem) {
+  if (request.inline_files_size() > kMaxBundleFiles)
+    return Error(v1::ERROR_REASON_TOO_LARGE, "more than ", kMaxBundleFiles, " files");
+  for (const auto& [path, text] : request.inline_files()) {
+    v1::File& file = *problem.add_files();
+    file.set_path(path);
+    file.set_hash(HashOf(text));
+    BlobUpload upload(engine);
+    RETURN_IF_ERROR(upload.Add(text));
+    RETURN_IF_ERROR(upload.Finish(file.hash()));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status FillSizes(storage::Reader& reader, v1::Problem& problem) {
+  for (v1::File& file : *problem.mutable_files()) {
+    const auto size = reader.BlobSize(file.hash());
+    if (!size)
+      return Error(v1::ERROR_REASON_BLOB_NOT_FOUND, "the blob of `", file.path(),
+                   "` has not been uploaded");
+    file.set_size_bytes(*size);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckPolicy(const std::string& name) {
+  if (MakePolicy(name) != nullptr) return absl::OkStatus();
+  return Error(v1::ERROR_REASON_INVALID_PROBLEM, "search.policy: `", name, "` is not one of ",
+               absl::StrJoin(PolicyNames(), ", "));
+}
+
+absl::StatusOr<std::string> ReadText(storage::Reader& reader, const v1::Problem& problem,
+                                     const std::string& path, absl::string_view field) {
+  const std::string bytes = reader.WholeBlob(FindFile(problem, path)->hash());
+  if (IsUtf8(bytes) && bytes.find('\0') == std::string::npos)
+    return std::string(WithoutByteOrderMark(bytes));
+  return Error(v1::ERROR_REASON_INVALID_PROBLEM, field, ": `", path,
+               "` is not UTF-8 text; save it as UTF-8");
+}
+
+absl::Status ScreenSeeds(storage::Reader& reader, Submission& submission) {
+  const v1::Problem& problem = submission.problem;
+  for (int i = 0; i < problem.candidate().seeds_size(); ++i) {
+    const std::string& path = problem.candidate().seeds(i);
+    const std::string field = absl::StrCat("candidate.seeds[", i, "]");
+    v1::Proposal seed;
+    ASSIGN_OR_RETURN(*seed.mutable_content(), ReadText(reader, problem, path, field));
+    if (const auto parts = SplitAtMarkers(seed.content()); !parts.ok()) {
+      return Error(v1::ERROR_REASON_INVALID_PROBLEM, field, ": `", path, "`, ",
+                   parts.status().message());
+    }
+    submission.seeds.emplace_back(Screen(problem, std::nullopt, seed))
+        .candidate.set_origin(v1::ORIGIN_SEED);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Submission> PrepareSubmission(Backend& backend,
+                                             const v1::SubmitProblemRequest& request) {
+  RETURN_IF_ERROR(backend.Writable());
+  Submission submission = {.problem = request.problem(),
+                           .fresh_seed = std::random_device()() >> 1,
+                           .rescore = request.rescore()};
+  v1::Problem& problem = submission.problem;
+  RETURN_IF_ERROR(StoreInlineFiles(*backend.engine, request, problem));
+  FillDefaults(problem);
+  RETURN_IF_ERROR(backend.database.Read([&](storage::Reader& reader) {
+    RETURN_IF_ERROR(FillSizes(reader, problem));
+    RETURN_IF_ERROR(Validate(problem));
+    RETURN_IF_ERROR(CheckPolicy(problem.search().policy()));
+    for (const std::string& path : problem.candidate().context()) {
+      RETURN_IF_ERROR(ReadText(reader, problem, path, "candidate.context").status());
+    }
+    return ScreenSeeds(reader, submission);
+  }));
+  return submission;
+}
+
+absl::StatusOr<Entry> PrepareCandidate(Backend& backend,
+                                       const v1::SubmitCandidateRequest& request) {
+  if (std::ssize(request.content()) > kMaxCandidateBytes) {
+    return Error(v1::ERROR_REASON_TOO_LARGE, "a candidate may have ",
+                 FormatSize(kMaxCandidateBytes));
+  }
+  RETURN_IF_ERROR(
+      Require(request.parent_ids_size() <= kMaxParents, "parent_ids has more than ", kMaxParents));
+  std::shared_ptr<const Plan> plan;
+  std::optional<std::string> parent;
+  RETURN_IF_ERROR(backend.database.Read([&](storage::Reader& reader) -> absl::Status {
+    ASSIGN_OR_RETURN(const stored::Progress progress, reader.RequireProgress(request.problem()));
+    plan = backend.plans.Get(reader, progress.problem_id(), progress.revision());
+    for (const int64_t id : request.parent_ids())
+      RETURN_IF_ERROR(reader.RequireCandidate(progress.problem_id(), id).status());
+    if (!request.parent_ids().empty())
+      parent = reader.GetContent(progress.problem_id(), request.parent_ids(0));
+    return absl::OkStatus();
+  }));
+  v1::Proposal proposal;
+  proposal.set_content(request.content());
+  Entry entry = Screen(plan->problem, parent, proposal);
+  entry.candidate.set_origin(v1::ORIGIN_SUBMITTED);
+  *entry.candidate.mutable_parent_ids() = request.parent_ids();
+  return entry;
+}
+
+}  // namespace coppice

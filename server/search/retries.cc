@@ -1,0 +1,157 @@
+#include "server/search/retries.h"
+
+#include <algorithm>
+
+#include "base/failure.h"
+#include "base/times.h"
+#include "base/units.h"
+
+namespace coppice {
+namespace {
+
+constexpr int kLossesToSetAside = 3;
+constexpr int kVerificationFaults = 4;
+// A generator that has never answered is more likely set up wrongly than briefly down.
+constexpr int kFaultsBeforeFirstAnswer = 5;
+constexpr int kGeneratorFaults = 7;
+constexpr int kThrottledFaults = 12;
+
+constexpr absl::Duration kFirstPause = absl::Milliseconds(500);
+constexpr absl::Duration kLongestPause = absl::Minutes(1);
+// Beyond this, waiting in silence would look like a hang.
+constexpr absl::Duration kLongestRetryAfter = absl::Minutes(10);
+
+}  // namespace
+
+std::optional<std::string> Retries::AfterFault(const stored::Lease& lease, const v1::Fault& fault) {
+  Announce(lease, fault);
+  const bool generating = lease.task().role() == v1::ROLE_GENERATE;
+  const std::string who =
+      generating
+          ? absl::StrCat("generator `", lease.task().expansion().generator(), "`")
+          : absl::StrCat("stage `", dossier_.problem.stages(lease.task().stage()).name(), "`");
+  const absl::Duration retry_after = FromProto(fault.retry_after());
+  if (fault.kind() == v1::FAULT_KIND_FATAL || retry_after > kLongestRetryAfter) {
+    tasks_.Requeue(lease.task());
+    return absl::StrCat(who, ": ", fault.message(),
+                        retry_after > kLongestRetryAfter
+                            ? "; it asks for a wait of " + FormatSpan(retry_after)
+                            : "");
+  }
+  const auto verdict =
+      generating ? AfterGenerationFault(lease, fault) : AfterVerificationFault(lease.task(), fault);
+  return verdict ? std::optional(absl::StrCat(who, " ", *verdict, ": ", fault.message()))
+                 : std::nullopt;
+}
+
+std::optional<std::string> Retries::AfterGenerationFault(const stored::Lease& lease,
+                                                         const v1::Fault& fault) {
+  stored::GeneratorProgress& generator =
+      (*dossier_.progress.mutable_generators())[lease.task().expansion().generator()];
+  if (lease.fault_round() == generator.faults_in_a_row())
+    generator.set_faults_in_a_row(generator.faults_in_a_row() + 1);
+  const int faults = generator.faults_in_a_row();
+  *generator.mutable_retry_time() =
+      ToProto(std::max(FromProto(generator.retry_time()), RetryTime(faults, fault)));
+
+  // A task that keeps failing while others succeed makes way for a new one.
+  stored::Task task = lease.task();
+  task.set_faults(task.faults() + 1);
+  const int limit = Limit(fault.kind() == v1::FAULT_KIND_THROTTLED ? kThrottledFaults
+                          : generator.has_dearest()                ? kGeneratorFaults
+                                                                   : kFaultsBeforeFirstAnswer);
+  if (fault.kind() == v1::FAULT_KIND_REJECTED || (task.faults() >= limit && faults < limit)) {
+    tree_.EndExpansion(task);
+  } else {
+    tasks_.Requeue(task);
+  }
+  return faults >= limit ? std::optional(absl::StrCat("failed ", faults, " times in a row"))
+                         : std::nullopt;
+}
+
+// The candidate is blamed only if the stage has been working. Otherwise a broken stage would set
+// every candidate aside, one after the other.
+std::optional<std::string> Retries::AfterVerificationFault(stored::Task task,
+                                                           const v1::Fault& fault) {
+  const std::string& name = dossier_.problem.stages(task.stage()).name();
+  if (fault.kind() == v1::FAULT_KIND_REJECTED) {
+    tree_.SetAside(task, absl::StrCat("stage `", name, "` refused it: ", fault.message()));
+    return std::nullopt;
+  }
+  task.set_faults(task.faults() + 1);
+  const bool spent =
+      task.faults() >=
+      Limit(fault.kind() == v1::FAULT_KIND_THROTTLED ? kThrottledFaults : kVerificationFaults);
+  stored::StageProgress& stage = (*dossier_.progress.mutable_stages())[name];
+  if (spent && stage.working()) {
+    stage.set_working(false);
+    tree_.SetAside(task, absl::StrCat("stage `", name, "` broke ", task.faults(),
+                                      " times on it: ", fault.message()));
+    return std::nullopt;
+  }
+  *task.mutable_retry_time() = ToProto(RetryTime(task.faults(), fault));
+  tasks_.Requeue(task);
+  return spent ? std::optional(absl::StrCat("failed ", task.faults(), " times in a row"))
+               : std::nullopt;
+}
+
+void Retries::AfterLoss(const stored::Lease& lease, const std::string& how) {
+  Announce(lease, MakeFault(v1::FAULT_KIND_TRANSIENT, how));
+  stored::Task task = lease.task();
+  task.set_losses(task.losses() + 1);
+  if (task.role() == v1::ROLE_VERIFY && task.losses() >= kLossesToSetAside) {
+    tree_.SetAside(
+        task,
+        absl::StrCat(task.losses(), " workers were lost while verifying it in stage `",
+                     dossier_.problem.stages(task.stage()).name(), "`; the last time, ", how));
+  } else {
+    tasks_.Requeue(task);
+  }
+}
+
+void Retries::AfterRelease(const stored::Lease& lease) { tasks_.Requeue(lease.task()); }
+
+void Retries::AfterResult(const stored::Lease& lease) {
+  const stored::Task& task = lease.task();
+  if (task.role() == v1::ROLE_GENERATE) {
+    (*dossier_.progress.mutable_generators())[task.expansion().generator()].clear_faults_in_a_row();
+  } else {
+    (*dossier_.progress.mutable_stages())[dossier_.problem.stages(task.stage()).name()].set_working(
+        true);
+  }
+}
+
+void Retries::Forgive() {
+  for (auto& [name, generator] : *dossier_.progress.mutable_generators()) {
+    generator.clear_faults_in_a_row();
+    generator.clear_retry_time();
+  }
+  for (stored::Task& task : tasks_.All()) {
+    if (task.faults() == 0 || tasks_.IsHeld(task.id())) continue;
+    task.clear_faults();
+    task.clear_retry_time();
+    tasks_.Requeue(task);
+  }
+}
+
+void Retries::Announce(const stored::Lease& lease, const v1::Fault& fault) {
+  v1::Event event;
+  v1::AttemptFailed& failed = *event.mutable_attempt_failed();
+  failed.set_task_id(lease.task().id());
+  failed.set_worker(lease.worker_name());
+  *failed.mutable_fault() = fault;
+  dossier_.Emit(event);
+}
+
+int Retries::Limit(int usual) const {
+  const int chosen = dossier_.problem.stop().faults();
+  return chosen > 0 ? chosen : usual;
+}
+
+absl::Time Retries::RetryTime(int faults, const v1::Fault& fault) const {
+  const absl::Duration pause =
+      std::min(kFirstPause * (1 << std::clamp(faults - 1, 0, 16)), kLongestPause);
+  return dossier_.world.now + std::max(pause, FromProto(fault.retry_after()));
+}
+
+}  // namespace coppice

@@ -1,0 +1,169 @@
+#include "server/search/scoreboard.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "base/enums.h"
+#include "base/limits.h"
+#include "base/problem/cascade.h"
+#include "base/problem/command.h"
+#include "base/problem/objective.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace coppice::scoreboard {
+namespace {
+
+constexpr int kTrendLength = 32;
+constexpr int kSameScoresToWarn = 5;
+
+void Count(Dossier& dossier, const v1::Candidate& candidate, v1::CandidateStatus status,
+           int change) {
+  if (candidate.origin() == v1::ORIGIN_SEED) return;
+  v1::Counts& counts = *dossier.mutable_summary().mutable_counts();
+  if (status == v1::CANDIDATE_STATUS_PENDING) counts.set_pending(counts.pending() + change);
+  if (status == v1::CANDIDATE_STATUS_PASSED) counts.set_passed(counts.passed() + change);
+  if (status == v1::CANDIDATE_STATUS_FAILED) counts.set_failed(counts.failed() + change);
+  if (status == v1::CANDIDATE_STATUS_DUPLICATE) counts.set_duplicate(counts.duplicate() + change);
+}
+
+void Withdraw(Dossier& dossier, v1::WarningKind kind) {
+  auto& warnings = *dossier.mutable_summary().mutable_warnings();
+  warnings.erase(std::remove_if(warnings.begin(), warnings.end(),
+                                [&](const v1::Warning& warning) { return warning.kind() == kind; }),
+                 warnings.end());
+}
+
+void Warn(Dossier& dossier, v1::WarningKind kind, const std::string& message) {
+  Withdraw(dossier, kind);
+  v1::Event event;
+  event.mutable_warning()->set_kind(kind);
+  event.mutable_warning()->set_message(message);
+  *dossier.mutable_summary().add_warnings() = event.warning();
+  dossier.Emit(event);
+}
+
+// Call it before the candidate can become the best.
+void WatchForConstantScore(Dossier& dossier, double score) {
+  stored::Progress& progress = dossier.progress;
+  if (progress.same_scores() < 0 || ScoringStage(dossier.problem) < 0) return;
+  if (dossier.summary().has_best() && score != dossier.summary().best().score()) {
+    progress.set_same_scores(-1);
+    Withdraw(dossier, v1::WARNING_KIND_CONSTANT_SCORE);
+    return;
+  }
+  progress.set_same_scores(progress.same_scores() + 1);
+  if (progress.same_scores() != kSameScoresToWarn) return;
+  Warn(dossier, v1::WARNING_KIND_CONSTANT_SCORE,
+       absl::StrCat("the first ", kSameScoresToWarn,
+                    " candidates that passed all have the same score, ", FormatScore(score),
+                    ": the verifier may be ignoring the candidate"));
+}
+
+void AddToTrend(v1::Summary& summary) {
+  auto& trend = *summary.mutable_trend();
+  if (trend.size() == kTrendLength) {
+    for (int i = kTrendLength - 1; i > 0; i -= 2) trend.DeleteSubrange(i, 1);
+  }
+  v1::Improvement& improvement = *trend.Add();
+  improvement.set_candidate_id(summary.best().id());
+  improvement.set_score(summary.best().score());
+}
+
+bool TakeTheLead(Dossier& dossier, const v1::Candidate& passed) {
+  v1::Summary& summary = dossier.mutable_summary();
+  const v1::Objective& objective = dossier.problem.objective();
+  const Fitness fitness = FitnessOf(objective, passed);
+  const Fitness best = {Oriented(objective.goal(), summary.best().score()),
+                        dossier.progress.best_tie_break()};
+  const bool improves = !summary.has_best() || fitness > best;
+  // Of equals the older leads, whichever was verified first.
+  if (!improves && (fitness < best || passed.id() > summary.best().id())) return false;
+  summary.mutable_best()->set_id(passed.id());
+  summary.mutable_best()->set_score(passed.score());
+  dossier.progress.set_best_tie_break(fitness.tie_break);
+  if (!improves) summary.mutable_trend()->RemoveLast();
+  AddToTrend(summary);
+  if (improves) dossier.progress.set_since_improvement(0);
+  return true;
+}
+
+}  // namespace
+
+void Arrived(Dossier& dossier, const v1::Candidate& candidate) {
+  stored::Progress& progress = dossier.progress;
+  v1::Counts& counts = *dossier.mutable_summary().mutable_counts();
+  if (candidate.origin() == v1::ORIGIN_GENERATED) counts.set_generated(counts.generated() + 1);
+  if (candidate.origin() == v1::ORIGIN_SUBMITTED) counts.set_submitted(counts.submitted() + 1);
+  if (candidate.origin() == v1::ORIGIN_SEED) progress.set_groundwork(progress.groundwork() + 1);
+  Count(dossier, candidate, v1::CANDIDATE_STATUS_PENDING, 1);
+  if (!candidate.has_failure()) {
+    progress.set_largest_candidate_bytes(
+        std::max(progress.largest_candidate_bytes(), candidate.size_bytes()));
+  }
+  v1::Event event;
+  event.mutable_candidate_added()->set_candidate_id(candidate.id());
+  event.mutable_candidate_added()->set_origin(candidate.origin());
+  dossier.Emit(event);
+}
+
+void Settled(Dossier& dossier, const v1::Candidate& candidate) {
+  stored::Progress& progress = dossier.progress;
+  Count(dossier, candidate, v1::CANDIDATE_STATUS_PENDING, -1);
+  Count(dossier, candidate, candidate.status(), 1);
+  if (candidate.origin() == v1::ORIGIN_SEED || candidate.id() <= progress.rescored_through()) {
+    progress.set_groundwork(progress.groundwork() - 1);
+  } else {
+    progress.set_since_improvement(progress.since_improvement() + 1);
+  }
+
+  v1::Event event;
+  v1::CandidateSettled& settled = *event.mutable_candidate_settled();
+  settled.set_candidate_id(candidate.id());
+  settled.set_status(candidate.status());
+  settled.set_origin(candidate.origin());
+  settled.set_failure_kind(candidate.failure().kind());
+  if (candidate.has_score()) {
+    Withdraw(dossier, v1::WARNING_KIND_SEED_FAILED);
+    WatchForConstantScore(dossier, candidate.score());
+    settled.set_score(candidate.score());
+    settled.set_best(TakeTheLead(dossier, candidate));
+  }
+  dossier.Emit(event);
+
+  if (candidate.origin() == v1::ORIGIN_SEED && candidate.has_failure() &&
+      !dossier.summary().has_best()) {
+    Warn(dossier, v1::WARNING_KIND_SEED_FAILED,
+         absl::StrCat("a seed failed (", Word(candidate.failure().kind()),
+                      "), so the search starts by repairing it: ",
+                      HeadAndTail(candidate.failure().message(), kKiB)));
+  }
+}
+
+void Reset(Dossier& dossier) {
+  v1::Summary& summary = dossier.mutable_summary();
+  summary.clear_best();
+  summary.clear_trend();
+  summary.clear_warnings();
+  dossier.progress.clear_since_improvement();
+  dossier.progress.clear_same_scores();
+  dossier.progress.clear_groundwork();
+  dossier.progress.set_rescored_through(dossier.progress.last_candidate_id());
+
+  const auto& stages = dossier.problem.stages();
+  if (std::none_of(stages.begin(), stages.end(), [](const v1::Stage& stage) {
+        return !stage.has_command() || Mentions(stage.command(), "{candidate}") ||
+               Mentions(stage.produce(), "{candidate}");
+      })) {
+    Warn(dossier, v1::WARNING_KIND_CANDIDATE_UNUSED,
+         "no stage names {candidate}, so none of them sees the candidate");
+  }
+}
+
+void Reopened(Dossier& dossier, const v1::Candidate& candidate) {
+  Count(dossier, candidate, candidate.status(), -1);
+  Count(dossier, candidate, v1::CANDIDATE_STATUS_PENDING, 1);
+  dossier.progress.set_groundwork(dossier.progress.groundwork() + 1);
+}
+
+}  // namespace coppice::scoreboard

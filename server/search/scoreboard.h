@@ -1,0 +1,17 @@
+#pragma once
+
+#include "server/search/dossier.h"
+
+// Keeps the summary's counts, best, trend and warnings in step with the candidates.
+namespace coppice::scoreboard {
+
+// For a new candidate, which is pending at first.
+void Arrived(Dossier& dossier, const v1::Candidate& candidate);
+void Settled(Dossier& dossier, const v1::Candidate& candidate);
+
+// Forgets all that came from scores, and renews the warnings about the problem itself.
+void Reset(Dossier& dossier);
+// After `Reset`, for each candidate that is to be verified again, as it stood.
+void Reopened(Dossier& dossier, const v1::Candidate& candidate);
+
+}  // namespace coppice::scoreboard

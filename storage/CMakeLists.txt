@@ -1,0 +1,1 @@
+coppice_library(coppice_storage . coppice_base SQLite::SQLite3)

@@ -1,0 +1,131 @@
+#include "storage/database.h"
+
+#include <sys/vfs.h>
+
+#include <map>
+
+#include "absl/cleanup/cleanup.h"
+#include "base/errors.h"
+#include "storage/schema.h"
+
+namespace coppice::storage {
+namespace {
+
+constexpr size_t kMaxIdleReaders = 8;
+
+absl::Status Catching(absl::FunctionRef<absl::Status()> work) {
+  try {
+    return work();
+  } catch (const StorageError& error) {
+    return Error(v1::ERROR_REASON_STORAGE_FAILED, error.what());
+  }
+}
+
+// SQLite's write-ahead log needs shared memory and locks that these do not give.
+absl::Status RefuseNetworkFileSystem(const fs::path& path) {
+  static const std::map<uint32_t, absl::string_view> kNames = {
+      {0x6969, "NFS"},        {0x517B, "SMB"},      {0xFE534D42, "SMB"},    {0xFF534D42, "CIFS"},
+      {0x0BD00BD0, "Lustre"}, {0x47504653, "GPFS"}, {0x19830326, "BeeGFS"}, {0x00C36400, "Ceph"},
+      {0x5346414F, "AFS"},    {0x01021997, "9P"}};
+  struct statfs about {};
+  if (statfs(path.parent_path().c_str(), &about) != 0)
+    return SystemError(path.parent_path().string());
+  const auto found = kNames.find(static_cast<uint32_t>(about.f_type));
+  if (found == kNames.end()) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      absl::StrCat(path.string(), " is on ", found->second,
+                   ", a network file system, where SQLite cannot keep its promises; give --db a "
+                   "path on a local disk"));
+}
+
+// Through a connection that cannot write, so that a refused file is left as it was.
+int64_t PeekAtVersion(const fs::path& path) {
+  Connection connection(path, Connection::Mode::kRead);
+  return SchemaVersion(connection, Migrations().size());
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Database>> Database::OpenToWrite(const fs::path& path) {
+  const fs::path real = RealPath(path);
+  std::error_code ignored;
+  if (fs::is_directory(real, ignored))
+    return absl::FailedPreconditionError(path.string() + " is a folder, not a database file");
+  RETURN_IF_ERROR(MakeFolders(real.parent_path()));
+  RETURN_IF_ERROR(RefuseNetworkFileSystem(real));
+  // Not the database itself: closing any descriptor of that would drop SQLite's own locks.
+  auto lock = LockFile(real.string() + ".lock");
+  if (absl::IsAlreadyExists(lock.status())) {
+    return absl::AlreadyExistsError(
+        absl::StrCat("the database ", path.string(), " is in use by another coppice"));
+  }
+  RETURN_IF_ERROR(lock.status());
+
+  std::unique_ptr<Database> database(new Database(path));
+  database->lock_ = *std::move(lock);
+  RETURN_IF_ERROR(Catching([&] {
+    // A hot rollback journal is left only by a crash during creation, and only a writer can clear
+    // it.
+    if (fs::exists(real, ignored) && !fs::exists(real.string() + "-journal", ignored))
+      PeekAtVersion(path);
+    database->writer_ = std::make_unique<Connection>(path, Connection::Mode::kWrite);
+    SchemaVersion(*database->writer_, Migrations().size());
+    database->writer_->RunScript(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = "
+        "67108864");
+    Migrate(*database->writer_, Migrations());
+    return absl::OkStatus();
+  }));
+  database->journal_ = std::make_unique<Journal>(*database->writer_);
+  RETURN_IF_ERROR(database->Write([&] { database->journal().DiscardUnfinishedBlobs(); }));
+  return database;
+}
+
+absl::StatusOr<std::unique_ptr<Database>> Database::OpenToRead(const fs::path& path) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored))
+    return absl::NotFoundError("there is no database " + path.string());
+  RETURN_IF_ERROR(Catching([&] {
+    const int64_t version = PeekAtVersion(path);
+    if (version == std::ssize(Migrations())) return absl::OkStatus();
+    return absl::FailedPreconditionError(absl::StrCat(
+        path.string(),
+        version == 0 ? " is empty"
+                     : " has an older format; `coppice serve --db` on it brings it up to date"));
+  }));
+  return std::unique_ptr<Database>(new Database(path));
+}
+
+absl::Status Database::Read(absl::FunctionRef<absl::Status(Reader&)> query) {
+  std::unique_ptr<Connection> connection;
+  {
+    const absl::MutexLock lock(&mutex_);
+    if (!idle_readers_.empty()) {
+      connection = std::move(idle_readers_.back());
+      idle_readers_.pop_back();
+    }
+  }
+  return Catching([&] {
+    if (connection == nullptr)
+      connection = std::make_unique<Connection>(path_, Connection::Mode::kRead);
+    connection->Run("BEGIN");
+    Reader reader(*connection);
+    absl::Status status = query(reader);
+    connection->Run("COMMIT");
+    const absl::MutexLock lock(&mutex_);
+    if (idle_readers_.size() < kMaxIdleReaders) idle_readers_.push_back(std::move(connection));
+    return status;
+  });
+}
+
+absl::Status Database::Write(absl::FunctionRef<void()> change) {
+  const absl::Cleanup rollback = [&] { writer_->Rollback(); };
+  return Catching([&] {
+    writer_->Run("BEGIN IMMEDIATE");
+    change();
+    writer_->Run("COMMIT");
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace coppice::storage

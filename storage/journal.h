@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/time/time.h"
+#include "storage/packed.h"
+#include "storage/reader.h"
+
+namespace coppice::storage {
+
+// Where a settled candidate stands among the others.
+struct Standing {
+  int64_t settled = 0;
+  // Set when it passed. More is better.
+  std::optional<double> fitness;
+  std::optional<double> tie_break;
+};
+
+// Every write, into a transaction that someone else commits. Its queries see those writes.
+class Journal : public Reader {
+ public:
+  using Reader::Reader;
+
+  // Returns the new problem's id. `PutProgress` must follow in the same transaction.
+  int64_t AddProblem(const std::string& name);
+  void PutProgress(const stored::Progress& progress);
+  void AddRevision(int64_t problem, int64_t revision, const v1::Problem& record);
+
+  // An empty fingerprint keeps it out of `FindOriginal`.
+  void AddCandidate(int64_t problem, const v1::Candidate& candidate, const std::string& fingerprint,
+                    const Packed& content, const Packed& transcript);
+  // With no standing, it is pending.
+  void UpdateCandidate(int64_t problem, const v1::Candidate& candidate,
+                       const std::optional<Standing>& standing);
+  void ForgetFingerprint(int64_t problem, int64_t id);
+  void AddVerdict(int64_t problem, int64_t candidate, const v1::Verdict& verdict,
+                  const Packed& logs);
+
+  void PutTask(int64_t problem, const stored::Task& task);
+  void DeleteTask(int64_t problem, int64_t id);
+  void PutLease(const stored::Lease& lease);
+  void AddToLedger(const stored::Lease& lease, const v1::Usage& usage, absl::Time now);
+
+  void AddEvent(int64_t problem, const v1::Event& event);
+  void AddSelection(int64_t problem, const v1::Selection& selection);
+  // Also forgets a few requests that are past their seven days.
+  void RememberRequest(const std::string& id, const RememberedRequest& request, absl::Time now);
+
+  // A blob is written in pieces, and can be read once `FinishBlob` has given it its hash.
+  int64_t StartBlob();
+  void AddChunk(int64_t blob, int64_t position, const Packed& data);
+  // Discards the pieces if that hash exists already.
+  void FinishBlob(int64_t blob, const std::string& hash, int64_t size);
+  void DiscardBlob(int64_t blob);
+  void DiscardUnfinishedBlobs();
+};
+
+}  // namespace coppice::storage

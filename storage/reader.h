@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "coppice/records/v1/records.pb.h"
+#include "coppice/v1/event.pb.h"
+#include "coppice/v1/search_service.pb.h"
+#include "coppice/v1/selection.pb.h"
+#include "storage/sqlite.h"
+
+namespace coppice {
+namespace stored = records::v1;
+}
+
+namespace coppice::storage {
+
+struct RememberedRequest {
+  std::string digest;
+  std::string response;
+};
+
+// Every query, on a connection whose transaction someone else holds. A visitor returns false to
+// stop. Candidates come without content.
+class Reader {
+ public:
+  explicit Reader(Connection& connection) : connection_(connection) {}
+
+  // The cursor of the last event.
+  int64_t Cursor();
+  // A `problem` of 0 stands for all.
+  void VisitEvents(int64_t problem, int64_t after_cursor, absl::FunctionRef<bool(v1::Event)> visit);
+
+  std::optional<stored::Progress> FindProgress(const std::string& name);
+  // PROBLEM_NOT_FOUND.
+  absl::StatusOr<stored::Progress> RequireProgress(const std::string& name);
+  stored::Progress GetProgress(int64_t problem);
+  void VisitProgress(int64_t after_problem, absl::FunctionRef<bool(stored::Progress)> visit);
+  std::vector<int64_t> UnfinishedProblems();
+  v1::Problem GetProblem(int64_t problem, int64_t revision);
+
+  std::optional<v1::Candidate> FindCandidate(int64_t problem, int64_t id);
+  // CANDIDATE_NOT_FOUND.
+  absl::StatusOr<v1::Candidate> RequireCandidate(int64_t problem, int64_t id);
+  // For one that must exist.
+  v1::Candidate GetCandidate(int64_t problem, int64_t id);
+  std::string GetContent(int64_t problem, int64_t id);
+  v1::Transcript GetTranscript(int64_t problem, int64_t id);
+  std::vector<v1::Verdict> GetVerdicts(int64_t problem, int64_t id);
+  // The id of the candidate with this fingerprint, or 0.
+  int64_t FindOriginal(int64_t problem, const std::string& fingerprint);
+  // By the request's filters and order, starting after the candidate `after_id` unless that is 0.
+  void VisitCandidates(int64_t problem, const v1::ListCandidatesRequest& request, int64_t after_id,
+                       absl::FunctionRef<bool(v1::Candidate)> visit);
+  // The settled ones, in the order that they settled.
+  void Replay(int64_t problem, absl::FunctionRef<void(const v1::Candidate&)> visit);
+
+  std::vector<stored::Task> OpenTasks(int64_t problem);
+  std::optional<stored::Lease> FindLease(int64_t id);
+  std::vector<stored::Lease> LiveLeases();
+  int64_t LastLeaseId();
+
+  std::optional<v1::Selection> FindSelection(int64_t problem, int64_t id);
+  std::optional<RememberedRequest> FindRequest(const std::string& id);
+
+  std::optional<int64_t> BlobSize(const std::string& hash);
+  // Nothing past the last chunk.
+  std::optional<std::string> BlobChunk(const std::string& hash, int64_t position);
+  std::string WholeBlob(const std::string& hash);
+
+ protected:
+  Connection& connection() { return connection_; }
+
+ private:
+  template <typename Message>
+  Message Required(std::optional<Message> found);
+
+  Connection& connection_;
+};
+
+}  // namespace coppice::storage

@@ -1,0 +1,153 @@
+#include "storage/schema.h"
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+
+namespace coppice::storage {
+namespace {
+
+constexpr int64_t kApplicationId = 0x436F7070;  // "Copp"
+
+// A `record` is the protobuf message named beside it. Other columns exist to be searched.
+constexpr const char* kVersion1 = R"sql(
+CREATE TABLE problems (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  name TEXT NOT NULL UNIQUE,
+  finished INTEGER NOT NULL,
+  record BLOB NOT NULL            -- coppice.records.v1.Progress
+) STRICT;
+
+CREATE TABLE revisions (          -- every form that a problem has had
+  problem_id INTEGER NOT NULL,
+  revision INTEGER NOT NULL,
+  record BLOB NOT NULL,           -- coppice.v1.Problem
+  PRIMARY KEY (problem_id, revision)
+) STRICT;
+
+CREATE TABLE candidates (
+  problem_id INTEGER NOT NULL,
+  id INTEGER NOT NULL,
+  parent_id INTEGER NOT NULL,     -- the first, or 0
+  origin INTEGER NOT NULL,
+  generator TEXT NOT NULL,
+  fingerprint BLOB,               -- of an original that was let in to be verified
+  status INTEGER NOT NULL,
+  settled INTEGER,                -- its place in the order of settling
+  fitness REAL,                   -- when passed: the score, signed so that more is better
+  tie_break REAL,
+  record BLOB NOT NULL,           -- coppice.v1.Candidate, without content
+  PRIMARY KEY (problem_id, id)
+) STRICT;
+CREATE INDEX candidates_by_parent ON candidates (problem_id, parent_id, id);
+CREATE INDEX candidates_by_fingerprint ON candidates (problem_id, fingerprint)
+  WHERE fingerprint IS NOT NULL;
+CREATE INDEX candidates_by_fitness ON candidates (problem_id, fitness DESC, tie_break DESC, id)
+  WHERE fitness IS NOT NULL;
+
+CREATE TABLE texts (              -- written once for each candidate
+  problem_id INTEGER NOT NULL,
+  candidate_id INTEGER NOT NULL,
+  content BLOB NOT NULL,          -- zstd
+  transcript BLOB NOT NULL,       -- zstd of coppice.v1.Transcript
+  PRIMARY KEY (problem_id, candidate_id)
+) STRICT;
+
+CREATE TABLE verdicts (           -- append-only
+  id INTEGER PRIMARY KEY,
+  problem_id INTEGER NOT NULL,
+  candidate_id INTEGER NOT NULL,
+  record BLOB NOT NULL,           -- coppice.v1.Verdict, without logs
+  logs BLOB NOT NULL              -- zstd of coppice.v1.Logs
+) STRICT;
+CREATE INDEX verdicts_by_candidate ON verdicts (problem_id, candidate_id);
+
+CREATE TABLE tasks (              -- those with no result yet
+  problem_id INTEGER NOT NULL,
+  id INTEGER NOT NULL,
+  record BLOB NOT NULL,           -- coppice.records.v1.Task
+  PRIMARY KEY (problem_id, id)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE leases (             -- ended ones stay, so that late and repeated reports are known
+  id INTEGER PRIMARY KEY,
+  live INTEGER NOT NULL,
+  record BLOB NOT NULL            -- coppice.records.v1.Lease
+) STRICT;
+CREATE INDEX live_leases ON leases (id) WHERE live;
+
+CREATE TABLE ledger (             -- one row for each attempt that cost something
+  lease_id INTEGER PRIMARY KEY,
+  problem_id INTEGER NOT NULL,
+  input_tokens INTEGER NOT NULL,
+  output_tokens INTEGER NOT NULL,
+  cost_usd REAL NOT NULL,
+  unix_micros INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE events (
+  cursor INTEGER PRIMARY KEY AUTOINCREMENT,
+  problem_id INTEGER NOT NULL,
+  record BLOB NOT NULL            -- coppice.v1.Event, without its cursor
+) STRICT;
+CREATE INDEX events_by_problem ON events (problem_id);
+
+CREATE TABLE selections (
+  problem_id INTEGER NOT NULL,
+  id INTEGER NOT NULL,
+  record BLOB NOT NULL,           -- coppice.v1.Selection
+  PRIMARY KEY (problem_id, id)
+) STRICT;
+
+CREATE TABLE blobs (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  hash TEXT UNIQUE,               -- NULL until its upload is complete
+  size INTEGER
+) STRICT;
+
+CREATE TABLE chunks (
+  blob_id INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  data BLOB NOT NULL,             -- zstd
+  PRIMARY KEY (blob_id, position)
+) STRICT;
+
+CREATE TABLE requests (           -- the answers to recent requests that had an id
+  id TEXT PRIMARY KEY,
+  digest TEXT NOT NULL,
+  unix_micros INTEGER NOT NULL,
+  response BLOB NOT NULL
+) STRICT;
+CREATE INDEX requests_by_age ON requests (unix_micros);
+)sql";
+
+constexpr const char* kMigrations[] = {kVersion1};
+
+}  // namespace
+
+std::span<const char* const> Migrations() { return kMigrations; }
+
+int64_t SchemaVersion(Connection& connection, size_t newest) {
+  if (connection.Integer("SELECT count(*) FROM sqlite_schema") == 0) return 0;
+  if (connection.Integer("PRAGMA application_id") != kApplicationId) {
+    throw StorageError(connection.path().string() + " is not a Coppice database");
+  }
+  const int64_t version = connection.Integer("PRAGMA user_version");
+  if (version < 0 || version > static_cast<int64_t>(newest)) {
+    throw StorageError(absl::StrCat(connection.path().string(),
+                                    " was written by a newer Coppice: its format is ", version,
+                                    ", and this one reads up to ", newest, ". It is unchanged"));
+  }
+  return version;
+}
+
+void Migrate(Connection& connection, std::span<const char* const> scripts) {
+  const auto missing = scripts.subspan(SchemaVersion(connection, scripts.size()));
+  if (missing.empty()) return;
+  connection.Run("BEGIN IMMEDIATE");
+  const absl::Cleanup rollback = [&] { connection.Rollback(); };
+  for (const char* script : missing) connection.RunScript(script);
+  connection.RunScript(absl::StrCat("PRAGMA application_id = ", kApplicationId,
+                                    "; PRAGMA user_version = ", scripts.size(), "; COMMIT"));
+}
+
+}  // namespace coppice::storage

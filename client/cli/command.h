@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace CLI {
+class App;
+}
+
+namespace coppice {
+
+enum ExitCode { kSuccess = 0, kNothingPassed = 1, kWrongInput = 2, kMachineryFailed = 3 };
+
+// For the commands that run for days.
+inline constexpr char kServiceLogPattern[] = "%Y-%m-%d %H:%M:%S %l: %v";
+
+// Declares a command's arguments. It keeps CLI11, which is slow to compile, in one file. A name
+// without dashes is positional.
+class Flags {
+ public:
+  explicit Flags(CLI::App& app) : app_(app) {}
+
+  void Required(const std::string& name, std::string& value, const std::string& help);
+  // `kind` names the value in the help, as `FILE`.
+  void Text(const std::string& name, const std::string& kind, std::string& value,
+            const std::string& help);
+  void List(const std::string& name, const std::string& kind, std::vector<std::string>& values,
+            const std::string& help);
+  void Choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
+              const std::string& help);
+  void Number(const std::string& name, std::optional<int64_t>& value, int64_t least, int64_t most,
+              const std::string& help);
+  void Address(const std::string& name, std::string& value, const std::string& help);
+  void Switch(const std::string& name, bool& value, const std::string& help);
+
+ private:
+  CLI::App& app_;
+};
+
+class Command {
+ public:
+  virtual ~Command() = default;
+  virtual void Declare(Flags& flags) = 0;
+  // An error is printed, and gives `kWrongInput` or `kMachineryFailed` by its code.
+  virtual absl::StatusOr<int> Run() = 0;
+};
+
+struct CommandEntry {
+  std::string name;
+  std::string summary;
+  std::string example;
+  std::unique_ptr<Command> command;
+};
+
+// Parses the command line, and runs the command that it names.
+int Dispatch(int argc, char** argv, const std::vector<CommandEntry>& commands);
+
+// To standard output.
+void Print(absl::string_view text);
+
+}  // namespace coppice

@@ -1,0 +1,53 @@
+#include "client/cli/problem_flags.h"
+
+#include <spdlog/spdlog.h>
+
+#include <limits>
+
+#include "base/errors.h"
+#include "base/text.h"
+
+namespace coppice {
+
+void ProblemFlags::Declare(Flags& flags) {
+  constexpr int64_t kAny = std::numeric_limits<int64_t>::max();
+  flags.Required("PROBLEM", location, "A folder with a problem.yaml, or that file");
+  flags.Number("--candidates", overrides.candidates, 0, kAny,
+               "The budget of candidates, as a total. A larger one reopens a finished search");
+  flags.Text("--model", "NAME", overrides.model,
+             "Generate with this model. With none, numbers and operators are mutated");
+  flags.Text("--policy", "NAME", overrides.policy, "How parents are chosen");
+  flags.Number("--seed", overrides.seed, 0, kAny, "Every random choice follows from it");
+  flags.Text("--name", "NAME", overrides.name, "Store the search under this name");
+  flags.Switch("--rescore", rescore,
+               "If the scoring has changed, verify the stored candidates again. No model is called "
+               "for that");
+}
+
+absl::StatusOr<v1::SubmitProblemResponse> ProblemFlags::Submit(const SearchClient& client,
+                                                               const ProblemFile& loaded) const {
+  RETURN_IF_ERROR(client.UploadFiles(loaded.problem, loaded.folder));
+  v1::SubmitProblemRequest request;
+  *request.mutable_problem() = loaded.problem;
+  request.set_rescore(rescore);
+  auto response = client.Send(request);
+  if (ReasonOf(response.status()) == v1::ERROR_REASON_SCORING_CHANGED) {
+    return Error(v1::ERROR_REASON_SCORING_CHANGED, response.status().message(),
+                 "\nPass --rescore to verify the stored candidates again, with no model call, or "
+                 "--name to start afresh. "
+                 "A file that no verifier reads can go under `ignore`.");
+  }
+  RETURN_IF_ERROR(loaded.Locate(response.status()));
+  for (const std::string& change : response->changes())
+    spdlog::info("changed since last time: {}", Printable(change));
+  if (response->rescored())
+    spdlog::info("the old scores are void, and the stored candidates are verified again");
+  return response;
+}
+
+void SandboxFlag::Declare(Flags& flags) {
+  flags.Choice("--sandbox", word, {"bubblewrap", "none"},
+               "With `none`, verifiers and candidates run with all of your rights");
+}
+
+}  // namespace coppice

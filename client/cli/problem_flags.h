@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "client/cli/command.h"
+#include "client/cpp/search_client.h"
+#include "client/problem_file/problem_file.h"
+#include "client/worker/sandbox/sandbox.h"
+
+namespace coppice {
+
+// What `run` and `submit` share.
+struct ProblemFlags {
+  std::string location;
+  Overrides overrides;
+  bool rescore = false;
+
+  void Declare(Flags& flags);
+  // Uploads the files, submits the problem, and logs what has changed since last time.
+  absl::StatusOr<v1::SubmitProblemResponse> Submit(const SearchClient& client,
+                                                   const ProblemFile& loaded) const;
+};
+
+// `--sandbox`.
+struct SandboxFlag {
+  std::string word = "bubblewrap";
+
+  void Declare(Flags& flags);
+  Sandbox::Kind kind() const {
+    return word == "none" ? Sandbox::Kind::kNone : Sandbox::Kind::kBubblewrap;
+  }
+};
+
+}  // namespace coppice

@@ -1,0 +1,162 @@
+#include "client/cli/render.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "base/enums.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "base/times.h"
+#include "base/units.h"
+#include "client/cli/command.h"
+
+namespace coppice {
+namespace {
+
+std::string StateText(v1::ProblemState state, v1::StopReason stop, v1::PauseReason pause) {
+  if (state == v1::PROBLEM_STATE_RUNNING) return Word(state);
+  return absl::StrCat(Word(state), " (",
+                      state == v1::PROBLEM_STATE_FINISHED ? Word(stop) : Word(pause), ")");
+}
+
+std::string BudgetText(const v1::Budget& budget) {
+  std::vector<std::string> parts;
+  if (budget.has_candidates()) parts.push_back(absl::StrCat(budget.candidates(), " candidates"));
+  if (budget.has_tokens()) parts.push_back(absl::StrCat(budget.tokens(), " tokens"));
+  if (budget.has_cost_usd()) parts.push_back(FormatMoney(budget.cost_usd()));
+  if (budget.has_time()) parts.push_back(FormatSpan(FromProto(budget.time())));
+  return absl::StrJoin(parts, ", ");
+}
+
+std::string SettledText(const v1::CandidateSettled& settled) {
+  const std::string who = absl::StrCat(settled.origin() == v1::ORIGIN_SEED ? "seed #" : "#",
+                                       settled.candidate_id(), " ");
+  if (settled.has_score())
+    return absl::StrCat(
+        who, settled.best() ? "is the best so far: " : "passed: ", FormatScore(settled.score()));
+  return who + (settled.status() == v1::CANDIDATE_STATUS_FAILED
+                    ? "failed: " + Word(settled.failure_kind())
+                    : "is a duplicate");
+}
+
+}  // namespace
+
+std::string StateText(const v1::Summary& summary) {
+  return StateText(summary.state(), summary.stop_reason(), summary.pause_reason());
+}
+
+std::string CountsText(const v1::Summary& summary) {
+  const v1::Counts& counts = summary.counts();
+  return absl::StrCat(
+      counts.generated(), " generated",
+      counts.submitted() > 0 ? absl::StrCat(", ", counts.submitted(), " submitted") : "", ": ",
+      counts.passed(), " passed, ", counts.failed(), " failed, ", counts.duplicate(), " duplicate",
+      counts.pending() > 0 ? absl::StrCat(", ", counts.pending(), " pending") : "");
+}
+
+std::string SpendText(const v1::Usage& usage) {
+  if (usage.input_tokens() + usage.output_tokens() == 0 && usage.cost_usd() == 0) return "";
+  return absl::StrCat(usage.cost_usd() > 0 ? FormatMoney(usage.cost_usd()) + ", " : "",
+                      usage.input_tokens(), " tokens in, ", usage.output_tokens(), " out",
+                      usage.estimated() ? " (partly estimated)" : "");
+}
+
+std::string Sparkline(const v1::Summary& summary) {
+  static constexpr std::array kBars = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  constexpr int kWidth = 16;
+  const auto& trend = summary.trend();
+  if (trend.size() < 2) return "";
+  const v1::Counts& counts = summary.counts();
+  const int64_t last_id = std::max(counts.generated() + counts.submitted(), summary.best().id());
+  // Halved, so that the difference of two huge scores stays finite.
+  const double range = summary.best().score() / 2 - trend[0].score() / 2;
+  std::string line;
+  int reached = 0;
+  for (int column = 0; column < kWidth; ++column) {
+    while (reached + 1 < trend.size() &&
+           trend[reached + 1].candidate_id() <= last_id * column / (kWidth - 1))
+      ++reached;
+    const double share =
+        range == 0 ? 0 : (trend[reached].score() / 2 - trend[0].score() / 2) / range;
+    line += kBars[std::lround(std::clamp(share, 0.0, 1.0) * (kBars.size() - 1))];
+  }
+  return line;
+}
+
+std::string SummaryText(const v1::Summary& summary) {
+  const v1::Objective& objective = summary.objective();
+  std::string text = Row("problem", summary.name());
+  text += Row("state", absl::StrCat(StateText(summary), summary.state_message().empty() ? "" : ": ",
+                                    summary.state_message()));
+  text += Row("best", summary.has_best()
+                          ? absl::StrCat("#", summary.best().id(), ", ", objective.metric(), " ",
+                                         FormatScore(summary.best().score()), " (",
+                                         Word(objective.goal()), ")  ", Sparkline(summary))
+                          : "nothing has passed");
+  text += Row("candidates", CountsText(summary));
+  text += Row("spent", SpendText(summary.spent()));
+  if (const std::string unknown = SpendText(summary.unaccounted()); !unknown.empty())
+    text += Row("cut off", "calls that may have cost " + unknown);
+  text += Row("budget", BudgetText(summary.budget()));
+  text += Row("time", FormatSpan(FromProto(summary.elapsed())));
+  text += Row("seed", absl::StrCat(summary.seed()));
+  for (const std::string& line : summary.waiting_for()) text += Row("waiting", line);
+  for (const v1::Warning& warning : summary.warnings()) text += Row("warning", warning.message());
+  return text;
+}
+
+void PrintSummary(const v1::Summary& summary, bool json) {
+  Print(json ? ToJsonText(summary, 2) + "\n" : SummaryText(summary));
+}
+
+std::string OutcomeText(const v1::Candidate& candidate) {
+  if (candidate.has_score()) return "passed " + FormatScore(candidate.score());
+  if (candidate.has_failure()) return "failed (" + Word(candidate.failure().kind()) + ")";
+  return candidate.duplicate_of() != 0 ? absl::StrCat("duplicate of #", candidate.duplicate_of())
+                                       : Word(candidate.status());
+}
+
+std::string ResultText(const v1::Candidate& candidate) {
+  std::string metrics;
+  for (const auto& [name, value] :
+       std::map<std::string, double>(candidate.metrics().begin(), candidate.metrics().end())) {
+    absl::StrAppend(&metrics, name, " = ", FormatScore(value), "\n");
+  }
+  const bool said_twice = candidate.failure().message() == candidate.feedback();
+  return absl::StrCat(Row("result", OutcomeText(candidate)),
+                      Row("failure", said_twice ? "" : candidate.failure().message()),
+                      Row("metrics", metrics), Row("feedback", candidate.feedback()));
+}
+
+std::string EventText(const v1::Event& event) {
+  constexpr size_t kLongest = 1000;
+  if (event.has_candidate_settled()) return SettledText(event.candidate_settled());
+  if (event.has_warning()) return "warning: " + OneLine(event.warning().message(), kLongest);
+  if (event.has_attempt_failed())
+    return "fault: " + OneLine(event.attempt_failed().fault().message(), kLongest);
+  if (event.has_problem_changed())
+    return "changed: " + OneLine(absl::StrJoin(event.problem_changed().changes(), "; "), kLongest);
+  if (event.has_selection_made())
+    return absl::StrCat("selected #", event.selection_made().winner_id());
+  if (!event.has_state_changed()) return "";
+  const v1::StateChanged& change = event.state_changed();
+  return absl::StrCat(StateText(change.state(), change.stop_reason(), change.pause_reason()),
+                      change.message().empty() ? "" : ": ", OneLine(change.message(), kLongest));
+}
+
+std::string Row(absl::string_view label, absl::string_view text) {
+  constexpr int kColumn = 12;
+  const std::string shown = Printable(absl::StripTrailingAsciiWhitespace(text));
+  if (shown.empty()) return "";
+  return absl::StrFormat("%-*s%s\n", kColumn, label,
+                         absl::StrReplaceAll(shown, {{"\n", "\n" + std::string(kColumn, ' ')}}));
+}
+
+}  // namespace coppice

@@ -1,0 +1,155 @@
+#include <dtl/dtl.hpp>
+#include <sstream>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/enums.h"
+#include "base/errors.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "base/times.h"
+#include "base/units.h"
+#include "client/cli/commands.h"
+#include "client/cli/render.h"
+#include "client/cli/target.h"
+
+namespace coppice {
+namespace {
+
+std::string Section(absl::string_view title, absl::string_view text) {
+  if (text.empty()) return "";
+  return Printable(
+      absl::StrCat("\n== ", title, " ==\n", text, absl::EndsWith(text, "\n") ? "" : "\n"));
+}
+
+std::string UnifiedDiff(absl::string_view before, absl::string_view after) {
+  const auto lines = [](absl::string_view text) -> std::vector<std::string> {
+    return absl::StrSplit(absl::StripSuffix(text, "\n"), '\n');
+  };
+  dtl::Diff<std::string> diff(lines(before), lines(after));
+  diff.onHuge();
+  diff.compose();
+  diff.composeUnifiedHunks();
+  std::ostringstream text;
+  diff.printUnifiedFormat(text);
+  return text.str();
+}
+
+std::string Facts(const v1::GetCandidateResponse& shown) {
+  const v1::Candidate& candidate = shown.candidate();
+  const v1::Expansion& expansion = candidate.expansion();
+  std::string text =
+      Row("candidate",
+          absl::StrCat("#", candidate.id(), ", ", Word(candidate.origin()),
+                       expansion.generator().empty() ? "" : " by ", expansion.generator(),
+                       candidate.operation().empty() ? "" : " (" + candidate.operation() + ")"));
+  if (!candidate.parent_ids().empty()) {
+    text +=
+        Row("parents", absl::StrCat("#", absl::StrJoin(candidate.parent_ids(), ", #"),
+                                    expansion.reason().empty() ? "" : ": ", expansion.reason()));
+  }
+  absl::StrAppend(&text, Row("spent", SpendText(candidate.usage())), ResultText(candidate));
+  for (const v1::Verdict& verdict : shown.verdicts()) {
+    text += Row("verdict",
+                absl::StrCat(verdict.stage(), ": ",
+                             verdict.has_failure() ? Word(verdict.failure().kind()) : "passed",
+                             " in ", FormatSpan(FromProto(verdict.duration())),
+                             ", verifier version ", verdict.verifier_version(), ", seed ",
+                             verdict.seed(), ", on ", verdict.worker()));
+  }
+  return text;
+}
+
+std::string Conversation(const v1::Transcript& transcript) {
+  std::string text;
+  for (const v1::PromptMessage& message : transcript.prompt()) {
+    std::string said;
+    for (const v1::PromptSegment& segment : message.segments()) said += segment.text();
+    text += Section("prompt: " + message.role(), said);
+  }
+  return text + Section("reply", transcript.reply());
+}
+
+class Shower : public Command {
+ public:
+  void Declare(Flags& flags) override {
+    target_.Declare(flags);
+    flags.Text("ID", "", id_, "The candidate's number, or `best`, the default");
+    flags.Switch("--prompt", prompt_, "Also the prompt and the reply");
+    flags.Switch("--logs", logs_, "Also what the verifiers printed");
+    flags.Switch("--content", content_, "Only the content, byte for byte");
+    flags.Switch("--json", json_, "Print all of it as JSON");
+  }
+
+  absl::StatusOr<int> Run() override {
+    int64_t id = 0;
+    const auto is_id = [&](const std::string& word) {
+      return word == "best" || (absl::SimpleAtoi(absl::StripPrefix(word, "#"), &id) && id > 0);
+    };
+    if (id_.empty() && is_id(target_.name)) id_ = std::exchange(target_.name, "");
+    if (!id_.empty() && !is_id(id_))
+      return absl::InvalidArgumentError("`" + id_ + "` is not a candidate's number");
+    ASSIGN_OR_RETURN(const Session session, target_.Open());
+    if (id_.empty() || id_ == "best") {
+      ASSIGN_OR_RETURN(const auto status,
+                       session.client.Send(About<v1::GetSummaryRequest>(session.problem)));
+      if (!status.summary().has_best())
+        return Error(v1::ERROR_REASON_NOTHING_PASSED,
+                     "nothing has passed; name a candidate by its number");
+      id = status.summary().best().id();
+    }
+    auto request = About<v1::GetCandidateRequest>(session.problem);
+    request.set_id(id);
+    request.set_include_transcript(true);
+    ASSIGN_OR_RETURN(const v1::GetCandidateResponse shown, session.client.Send(request));
+    if (content_ || json_) {
+      Print(json_ ? ToJsonText(shown, 2) + "\n" : shown.candidate().content());
+      return kSuccess;
+    }
+    RETURN_IF_ERROR(PrintAll(session, shown));
+    return kSuccess;
+  }
+
+ private:
+  absl::Status PrintAll(const Session& session, const v1::GetCandidateResponse& shown) const {
+    const v1::Candidate& candidate = shown.candidate();
+    Print(Facts(shown) + Section("content", candidate.content()));
+    if (!candidate.parent_ids().empty() && !candidate.content().empty()) {
+      auto request = About<v1::GetCandidateRequest>(session.problem);
+      request.set_id(candidate.parent_ids(0));
+      ASSIGN_OR_RETURN(const v1::GetCandidateResponse parent, session.client.Send(request));
+      Print(Section(absl::StrCat("diff against #", request.id()),
+                    UnifiedDiff(parent.candidate().content(), candidate.content())));
+    }
+    for (const v1::Verdict& verdict : shown.verdicts()) {
+      if (logs_)
+        Print(Section(verdict.stage() + ": output", verdict.logs().out()) +
+              Section(verdict.stage() + ": errors", verdict.logs().err()));
+    }
+    if (prompt_) {
+      Print(Conversation(shown.transcript()));
+    } else if (!shown.transcript().prompt().empty()) {
+      Print("\n--prompt shows the prompt and the reply.\n");
+    }
+    return absl::OkStatus();
+  }
+
+  Target target_;
+  std::string id_;
+  bool prompt_ = false;
+  bool logs_ = false;
+  bool content_ = false;
+  bool json_ = false;
+};
+
+}  // namespace
+
+CommandEntry ShowCommand() {
+  return {"show", "Show a candidate: its verdicts, content, diff against its parent, and prompt",
+          "coppice show 17 --prompt --db coppice-out/bin-packing", std::make_unique<Shower>()};
+}
+
+}  // namespace coppice

@@ -1,0 +1,71 @@
+#include "client/cli/target.h"
+
+#include "absl/strings/str_join.h"
+#include "base/errors.h"
+#include "base/text.h"
+
+namespace coppice {
+
+void DeclareServer(Flags& flags, std::string& flag) {
+  flags.Address("--server", flag,
+                absl::StrCat("The daemon. Default: $COPPICE_SERVER, or ", kDefaultAddress));
+}
+
+std::string ServerAddress(const std::string& flag) {
+  if (!flag.empty()) return flag;
+  const std::string variable = Environment("COPPICE_SERVER");
+  return variable.empty() ? kDefaultAddress : variable;
+}
+
+void Target::DeclarePlace(Flags& flags) {
+  DeclareServer(flags, server_);
+  flags.Text("--db", "FILE", database_,
+             "A database, or the output folder of a run, in place of a daemon");
+}
+
+void Target::Declare(Flags& flags) {
+  flags.Text("NAME", "", name, "The problem. It may be left out when there is only one");
+  DeclarePlace(flags);
+}
+
+absl::StatusOr<Session> Target::Connect(Access access) const {
+  if (database_.empty())
+    return Session{nullptr, SearchClient(Channel::Dial(ServerAddress(server_)))};
+  if (!server_.empty()) return absl::InvalidArgumentError("give --server or --db, not both");
+  std::error_code error;
+  const fs::path path =
+      fs::is_directory(database_, error) ? fs::path(database_) / "coppice.db" : fs::path(database_);
+  if (!fs::exists(path, error)) return absl::NotFoundError("there is no database " + path.string());
+  ASSIGN_OR_RETURN(auto daemon,
+                   Daemon::Start({.database = path, .read_only = access == Access::kRead}));
+  const SearchClient client({daemon->InProcessChannel()});
+  return Session{std::move(daemon), client};
+}
+
+absl::StatusOr<Session> Target::Open(Access access) const {
+  ASSIGN_OR_RETURN(Session session, Connect(access));
+  session.problem = name;
+  if (!name.empty()) {
+    const absl::Status found = session.client.Send(About<v1::GetSummaryRequest>(name)).status();
+    if (found.ok()) return session;
+    if (!absl::IsNotFound(found)) return found;
+  }
+  std::vector<std::string> names;
+  RETURN_IF_ERROR(session.client.ForEachPage(v1::ListProblemsRequest(),
+                                             [&](const v1::ListProblemsResponse& page) {
+                                               for (const v1::Summary& summary : page.summaries())
+                                                 names.push_back(summary.name());
+                                               return true;
+                                             }));
+  if (names.empty()) return absl::NotFoundError("no problem has been submitted");
+  if (!name.empty())
+    return absl::NotFoundError(absl::StrCat("there is no problem named `", name,
+                                            "`; the nearest is `", Nearest(name, names), "`"));
+  if (names.size() > 1)
+    return absl::InvalidArgumentError("name one of the problems: " +
+                                      OneLine(absl::StrJoin(names, ", "), 1000));
+  session.problem = names[0];
+  return session;
+}
+
+}  // namespace coppice

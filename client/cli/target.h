@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "client/cli/command.h"
+#include "client/cpp/search_client.h"
+#include "server/rpc/daemon.h"
+
+namespace coppice {
+
+void DeclareServer(Flags& flags, std::string& flag);
+// `--server`, else $COPPICE_SERVER, else the default.
+std::string ServerAddress(const std::string& flag);
+
+// A daemon, or a database file served from within this process.
+struct Session {
+  std::unique_ptr<Daemon> own_daemon;
+  SearchClient client;
+  // Empty unless the command is about one problem.
+  std::string problem;
+};
+
+// The flags that say where a command looks, and at which problem.
+class Target {
+ public:
+  enum class Access { kRead, kWrite };
+
+  void DeclarePlace(Flags& flags);
+  // `DeclarePlace`, and an optional NAME.
+  void Declare(Flags& flags);
+
+  absl::StatusOr<Session> Connect(Access access = Access::kRead) const;
+  // Also finds the problem. It needs no name where there is only one.
+  absl::StatusOr<Session> Open(Access access = Access::kRead) const;
+
+  std::string name;
+
+ private:
+  std::string server_;
+  std::string database_;
+};
+
+}  // namespace coppice

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <grpcpp/client_context.h>
+#include <grpcpp/support/sync_stream.h>
+
+#include <stop_token>
+#include <string>
+
+#include "absl/time/clock.h"
+#include "base/errors.h"
+#include "base/wire/status.h"
+
+// How both clients make a call.
+namespace coppice {
+
+struct CallOptions {
+  absl::Duration timeout = absl::InfiniteDuration();
+  // Wait for a daemon that is down, rather than fail at once.
+  bool wait_for_daemon = false;
+  std::stop_token stop;
+};
+
+class Call {
+ public:
+  Call(const std::string& address, const CallOptions& options)
+      : address_(address), on_stop_(options.stop, [this] { context_.TryCancel(); }) {
+    if (options.timeout != absl::InfiniteDuration())
+      context_.set_deadline(absl::ToChronoTime(absl::Now() + options.timeout));
+    context_.set_wait_for_ready(options.wait_for_daemon);
+  }
+
+  grpc::ClientContext* context() { return &context_; }
+
+  // A daemon that cannot be reached, or does not answer in time, is UNAVAILABLE.
+  absl::Status Conclude(const grpc::Status& wire) const {
+    absl::Status status = FromWire(wire);
+    if (ReasonOf(status) != v1::ERROR_REASON_UNSPECIFIED ||
+        !(absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status)))
+      return status;
+    return absl::UnavailableError(
+        absl::StrCat("no daemon answers at ", address_, " (", status.message(), ")"));
+  }
+
+  template <typename Stub, typename Request, typename Response>
+  absl::StatusOr<Response> Unary(Stub& stub,
+                                 grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
+                                                              Response*),
+                                 const Request& request) {
+    Response response;
+    RETURN_IF_ERROR(Conclude((stub.*method)(&context_, request, &response)));
+    return response;
+  }
+
+  // Hands each message to `take`, whose first error ends the call.
+  template <typename Response, typename Take>
+  absl::Status Drain(std::unique_ptr<grpc::ClientReader<Response>> stream, const Take& take) {
+    absl::Status taken;
+    for (Response response; taken.ok() && stream->Read(&response);) taken = take(response);
+    if (!taken.ok()) context_.TryCancel();
+    taken.Update(Conclude(stream->Finish()));
+    return taken;
+  }
+
+ private:
+  std::string address_;
+  grpc::ClientContext context_;
+  std::stop_callback<std::function<void()>> on_stop_;
+};
+
+}  // namespace coppice

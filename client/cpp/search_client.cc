@@ -1,0 +1,89 @@
+#include "client/cpp/search_client.h"
+
+#include <fcntl.h>
+#include <grpcpp/channel.h>
+
+#include "absl/container/flat_hash_set.h"
+#include "client/cpp/calls.h"
+#include "coppice/v1/search_service.grpc.pb.h"
+
+namespace coppice {
+namespace {
+
+// Long enough to rescore a large problem.
+constexpr absl::Duration kTimeout = absl::Minutes(5);
+
+}  // namespace
+
+struct SearchClient::Stub {
+  v1::SearchService::Stub calls;
+};
+
+SearchClient::SearchClient(const Channel& channel)
+    : address_(channel.address),
+      stub_(std::make_shared<Stub>(v1::SearchService::Stub(channel.grpc))) {}
+
+#define COPPICE_UNARY(Name)                                                                       \
+  absl::StatusOr<v1::Name##Response> SearchClient::Send(const v1::Name##Request& request) const { \
+    return Call(address_, {kTimeout})                                                             \
+        .Unary(stub_->calls, &v1::SearchService::Stub::Name, request);                            \
+  }
+COPPICE_UNARY(SubmitProblem)
+COPPICE_UNARY(GetProblem)
+COPPICE_UNARY(ListProblems)
+COPPICE_UNARY(GetSummary)
+COPPICE_UNARY(PauseProblem)
+COPPICE_UNARY(ResumeProblem)
+COPPICE_UNARY(CancelProblem)
+COPPICE_UNARY(RaiseBudget)
+COPPICE_UNARY(SubmitCandidate)
+COPPICE_UNARY(GetCandidate)
+COPPICE_UNARY(ListCandidates)
+COPPICE_UNARY(GetLineage)
+COPPICE_UNARY(RequestSelection)
+COPPICE_UNARY(GetSelection)
+COPPICE_UNARY(FindMissingBlobs)
+#undef COPPICE_UNARY
+
+absl::Status SearchClient::StreamEvents(const v1::StreamEventsRequest& request,
+                                        const std::stop_token& stop,
+                                        const std::function<void(const v1::Event&)>& take) const {
+  Call call(address_, {.stop = stop});
+  return call.Drain(stub_->calls.StreamEvents(call.context(), request),
+                    [&](const v1::StreamEventsResponse& response) {
+                      take(response.event());
+                      return absl::OkStatus();
+                    });
+}
+
+absl::Status SearchClient::UploadFiles(const v1::Problem& problem, const fs::path& folder) const {
+  v1::FindMissingBlobsRequest request;
+  for (const v1::File& file : problem.files()) request.add_hashes(file.hash());
+  ASSIGN_OR_RETURN(const v1::FindMissingBlobsResponse response, Send(request));
+  absl::flat_hash_set<std::string> missing(response.hashes().begin(), response.hashes().end());
+  for (const v1::File& file : problem.files()) {
+    if (missing.erase(file.hash()) > 0) RETURN_IF_ERROR(UploadFile(file, folder / file.path()));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status SearchClient::UploadFile(const v1::File& file, const fs::path& path) const {
+  ASSIGN_OR_RETURN(const Fd source, Open(path, O_RDONLY));
+  Call call(address_, {});
+  v1::UploadBlobResponse response;
+  const auto stream = stub_->calls.UploadBlob(call.context(), &response);
+  v1::UploadBlobRequest request;
+  request.set_hash(file.hash());
+  stream->Write(request);
+  const absl::Status read = ReadChunks(source, [&](absl::string_view chunk) {
+    request.set_data(chunk.data(), chunk.size());
+    return stream->Write(request) ? absl::OkStatus() : absl::CancelledError();
+  });
+  stream->WritesDone();
+  absl::Status sent = call.Conclude(stream->Finish());
+  if (ReasonOf(sent) != v1::ERROR_REASON_HASH_MISMATCH) return sent;
+  return absl::AbortedError(absl::StrCat(
+      path.string(), " ", read.ok() ? "changed while it was being read" : read.message()));
+}
+
+}  // namespace coppice

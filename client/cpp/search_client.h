@@ -1,0 +1,73 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/files.h"
+#include "client/cpp/channel.h"
+#include "coppice/v1/search_service.pb.h"
+
+namespace coppice {
+
+// The owners' service; search_service.proto says what each call does. A daemon that cannot be
+// reached is UNAVAILABLE at once. Safe on any thread.
+class SearchClient {
+ public:
+  explicit SearchClient(const Channel& channel);
+
+  absl::StatusOr<v1::SubmitProblemResponse> Send(const v1::SubmitProblemRequest& request) const;
+  absl::StatusOr<v1::GetProblemResponse> Send(const v1::GetProblemRequest& request) const;
+  absl::StatusOr<v1::ListProblemsResponse> Send(const v1::ListProblemsRequest& request) const;
+  absl::StatusOr<v1::GetSummaryResponse> Send(const v1::GetSummaryRequest& request) const;
+  absl::StatusOr<v1::PauseProblemResponse> Send(const v1::PauseProblemRequest& request) const;
+  absl::StatusOr<v1::ResumeProblemResponse> Send(const v1::ResumeProblemRequest& request) const;
+  absl::StatusOr<v1::CancelProblemResponse> Send(const v1::CancelProblemRequest& request) const;
+  absl::StatusOr<v1::RaiseBudgetResponse> Send(const v1::RaiseBudgetRequest& request) const;
+  absl::StatusOr<v1::SubmitCandidateResponse> Send(const v1::SubmitCandidateRequest& request) const;
+  absl::StatusOr<v1::GetCandidateResponse> Send(const v1::GetCandidateRequest& request) const;
+  absl::StatusOr<v1::ListCandidatesResponse> Send(const v1::ListCandidatesRequest& request) const;
+  absl::StatusOr<v1::GetLineageResponse> Send(const v1::GetLineageRequest& request) const;
+  absl::StatusOr<v1::RequestSelectionResponse> Send(
+      const v1::RequestSelectionRequest& request) const;
+  absl::StatusOr<v1::GetSelectionResponse> Send(const v1::GetSelectionRequest& request) const;
+  absl::StatusOr<v1::FindMissingBlobsResponse> Send(
+      const v1::FindMissingBlobsRequest& request) const;
+
+  absl::Status StreamEvents(const v1::StreamEventsRequest& request, const std::stop_token& stop,
+                            const std::function<void(const v1::Event&)>& take) const;
+
+  // Sends the request for page after page, while `take` returns true.
+  template <typename Request, typename Take>
+  absl::Status ForEachPage(Request request, const Take& take) const {
+    do {
+      const auto page = Send(request);
+      if (!page.ok() || !take(*page)) return page.status();
+      request.set_page_token(page->next_page_token());
+    } while (!request.page_token().empty());
+    return absl::OkStatus();
+  }
+
+  // Uploads those of the problem's files, found under `folder`, that the daemon lacks.
+  absl::Status UploadFiles(const v1::Problem& problem, const fs::path& folder) const;
+
+ private:
+  struct Stub;
+
+  absl::Status UploadFile(const v1::File& file, const fs::path& path) const;
+
+  std::string address_;
+  std::shared_ptr<Stub> stub_;
+};
+
+// A request about the problem of that name.
+template <typename Request>
+Request About(const std::string& problem) {
+  Request request;
+  request.set_problem(problem);
+  return request;
+}
+
+}  // namespace coppice

@@ -1,0 +1,159 @@
+#include "client/problem_file/problem_file.h"
+
+#include <re2/re2.h>
+#include <spdlog/spdlog.h>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "base/errors.h"
+#include "base/limits.h"
+#include "base/problem/bundle.h"
+#include "base/problem/command.h"
+#include "base/problem/defaults.h"
+#include "base/problem/validate.h"
+#include "base/text.h"
+#include "client/problem_file/folder.h"
+
+namespace coppice {
+namespace {
+
+using Paths = google::protobuf::RepeatedPtrField<std::string>;
+
+absl::StatusOr<fs::path> FindYaml(const fs::path& location) {
+  std::error_code error;
+  if (!fs::is_directory(location, error)) return location;
+  for (const char* name : {"problem.yaml", "problem.yml"}) {
+    if (fs::exists(location / name, error)) return location / name;
+  }
+  return absl::NotFoundError(location.string() + " has no problem.yaml; `coppice init` makes one");
+}
+
+// `./a`, `a\b`, `a/` and a full path all name files of the folder.
+void MakeRelative(const fs::path& folder, Paths& paths) {
+  for (std::string& text : paths) {
+    fs::path path = fs::path(absl::StrReplaceAll(text, {{"\\", "/"}})).lexically_normal();
+    if (path.is_absolute()) path = path.lexically_relative(folder);
+    text = std::string(absl::StripSuffix(path.string(), "/"));
+  }
+}
+
+void MakeAbsolute(const fs::path& folder, Paths& paths) {
+  for (std::string& text : paths) {
+    const fs::path path =
+        absl::StartsWith(text, "~/") ? Environment("HOME") + text.substr(1) : text;
+    text = std::string(absl::StripSuffix((folder / path).lexically_normal().string(), "/"));
+  }
+}
+
+void TidyPaths(const fs::path& folder, v1::Problem& problem) {
+  MakeRelative(folder, *problem.mutable_candidate()->mutable_seeds());
+  MakeRelative(folder, *problem.mutable_candidate()->mutable_context());
+  MakeRelative(folder, *problem.mutable_ignore());
+  for (v1::Stage& stage : *problem.mutable_stages()) {
+    MakeRelative(folder, *stage.mutable_private_());
+    MakeAbsolute(folder, *stage.mutable_paths());
+  }
+}
+
+void ChooseGenerators(const std::string& name, bool listed, v1::Problem& problem) {
+  if (!listed) {
+    v1::Generator& generator = *problem.add_generators();
+    if (name.empty()) {
+      generator.mutable_mutate();
+    } else {
+      generator.mutable_model()->set_name(name);
+    }
+    return;
+  }
+  std::vector<v1::Model*> models;
+  for (v1::Generator& generator : *problem.mutable_generators()) {
+    if (generator.has_model()) models.push_back(generator.mutable_model());
+  }
+  if (name.empty() || (models.size() == 1 && models[0]->name() == name)) return;
+  if (models.size() != 1) {
+    spdlog::warn(
+        "--model has no effect: the problem lists its generators, and {} of them are models",
+        models.size());
+    return;
+  }
+  if (!models[0]->name().empty()) {
+    // They were another model's.
+    models[0]->clear_input_price();
+    models[0]->clear_output_price();
+    models[0]->clear_cached_input_price();
+  }
+  models[0]->set_name(name);
+}
+
+// A shell takes the carriage returns for part of each line, and fails in ways that name nothing.
+absl::Status CheckScripts(const ProblemFile& loaded) {
+  static const LazyRE2 kScript = {R"(^\s*(?:(?:\S*/)?(?:ba|da)?sh\s+(?:\./)?(\S+)|\./(\S+)))"};
+  for (int i = 0; i < loaded.problem.stages_size(); ++i) {
+    for (const v1::Command& command :
+         {loaded.problem.stages(i).command(), loaded.problem.stages(i).produce()}) {
+      std::string by_shell;
+      std::string by_itself;
+      if (!RE2::PartialMatch(CommandText(command), *kScript, &by_shell, &by_itself) ||
+          FindFile(loaded.problem, by_shell + by_itself) == nullptr)
+        continue;
+      const std::string text =
+          ReadTextFile(loaded.folder / (by_shell + by_itself), kMiB).value_or("");
+      if (!absl::StrContains(text, "\r\n")) continue;
+      return Error(v1::ERROR_REASON_INVALID_PROBLEM, "stages[", i, "]: `", by_shell, by_itself,
+                   "` has Windows line endings, which a shell cannot run; save it with LF endings");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Complete(const Overrides& overrides, const std::vector<fs::path>& skipped,
+                      ProblemFile& loaded) {
+  v1::Problem& problem = loaded.problem;
+  if (!overrides.name.empty()) problem.set_name(overrides.name);
+  if (problem.name().empty()) problem.set_name(ToUtf8(loaded.folder.filename().string()));
+  if (overrides.candidates) problem.mutable_budget()->set_candidates(*overrides.candidates);
+  if (overrides.seed) problem.mutable_search()->set_seed(*overrides.seed);
+  const std::string& policy =
+      overrides.policy.empty() ? problem.search().policy() : overrides.policy;
+  problem.mutable_search()->set_policy(
+      absl::StrReplaceAll(absl::AsciiStrToLower(policy), {{"-", "_"}}));
+  ChooseGenerators(overrides.model, loaded.lines.contains("generators"), problem);
+  if (overrides.verify_only) problem.clear_generators();
+  TidyPaths(loaded.folder, problem);
+  RETURN_IF_ERROR(ListFiles(loaded.folder, skipped, problem));
+  FillDefaults(problem);
+  RETURN_IF_ERROR(Validate(problem));
+  return CheckScripts(loaded);
+}
+
+}  // namespace
+
+absl::StatusOr<ProblemFile> ProblemFile::Load(const fs::path& location, const Overrides& overrides,
+                                              std::vector<fs::path> skipped) {
+  ProblemFile loaded;
+  ASSIGN_OR_RETURN(loaded.file, FindYaml(location));
+  loaded.folder = RealPath(fs::absolute(loaded.file).parent_path());
+  const auto text = ReadTextFile(loaded.file, kMaxProblemFileBytes);
+  if (!text.ok()) return absl::InvalidArgumentError(text.status().message());
+  skipped.push_back(RealPath(loaded.file));
+  absl::Status status = ReadYaml(*text, loaded.problem, loaded.lines);
+  if (status.ok()) status = Complete(overrides, skipped, loaded);
+  RETURN_IF_ERROR(loaded.Locate(status));
+  return loaded;
+}
+
+absl::Status ProblemFile::Locate(const absl::Status& status) const {
+  if (ReasonOf(status) != v1::ERROR_REASON_INVALID_PROBLEM) return status;
+  const absl::string_view message = status.message();
+  // The key itself may be absent, as a required one: then the nearest above it serves.
+  std::string path(message.substr(0, message.find(": ")));
+  while (!lines.contains(path) && path.find_last_of(".[") != std::string::npos)
+    path.resize(path.find_last_of(".["));
+  const std::string line = lines.contains(path) ? absl::StrCat(":", lines.at(path)) : "";
+  return absl::InvalidArgumentError(
+      absl::StrCat(file.string(), line, ": ", absl::StripPrefix(message, ": ")));
+}
+
+}  // namespace coppice

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+#include "client/problem_file/yaml_reader.h"
+
+namespace coppice {
+
+// What the command line puts before the file's own settings.
+struct Overrides {
+  std::string name;
+  std::string model;
+  std::string policy;
+  std::optional<int64_t> candidates;
+  std::optional<int64_t> seed;
+  // Nothing will be generated, so the generators need not be fit to run.
+  bool verify_only = false;
+};
+
+// A valid problem, read from a folder's `problem.yaml`, with its defaults and files filled in.
+struct ProblemFile {
+  // `location` is the folder or the file. `skipped` are real paths to leave out of its files. Load
+  // before opening a database in this process: it peeks into databases in the folder, and closing
+  // one would drop SQLite's locks.
+  static absl::StatusOr<ProblemFile> Load(const fs::path& location, const Overrides& overrides,
+                                          std::vector<fs::path> skipped = {});
+
+  // Puts the file and line before an INVALID_PROBLEM error, the daemon's too.
+  absl::Status Locate(const absl::Status& status) const;
+
+  v1::Problem problem;
+  fs::path file;
+  fs::path folder;
+  KeyLines lines;
+};
+
+}  // namespace coppice

@@ -1,0 +1,252 @@
+#include "client/problem_file/yaml_reader.h"
+
+#include <yaml-cpp/yaml.h>
+
+#include <cmath>
+#include <set>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "base/enums.h"
+#include "base/errors.h"
+#include "base/text.h"
+#include "base/times.h"
+#include "base/units.h"
+
+namespace coppice {
+namespace {
+
+namespace pb = google::protobuf;
+using Field = pb::FieldDescriptor;
+
+// Aliases can make a short file stand for an endless one.
+constexpr int kMaxValues = 100'000;
+constexpr int kMaxMergeDepth = 10;
+
+template <typename... Parts>
+absl::Status Mistake(const std::string& path, const Parts&... parts) {
+  return Error(v1::ERROR_REASON_INVALID_PROBLEM, path, ": ", parts...);
+}
+
+bool IsSize(const Field* field) { return absl::EndsWith(field->name(), "_bytes"); }
+
+std::map<std::string, const Field*> KeysOf(const pb::Descriptor* type) {
+  std::map<std::string, const Field*> keys;
+  for (int i = 0; type != nullptr && i < type->field_count(); ++i) {
+    // The files are those in the folder.
+    if (type->field(i)->name() != "files")
+      keys[std::string(absl::StripSuffix(type->field(i)->name(), "_bytes"))] = type->field(i);
+  }
+  return keys;
+}
+
+std::string Advice(const std::string& key, const pb::Descriptor* type,
+                   const pb::Descriptor* outer) {
+  std::vector<std::string> known;
+  std::string elsewhere = KeysOf(outer).contains(key)
+                              ? absl::StrCat(" (`", key, "` belongs one level further out)")
+                              : "";
+  for (const auto& [name, field] : KeysOf(type)) {
+    known.push_back(name);
+    if (KeysOf(field->message_type()).contains(key))
+      elsewhere = absl::StrCat(" (`", key, "` belongs under `", name, "`)");
+  }
+  if (known.empty()) return "unknown key; none is taken here" + elsewhere;
+  return absl::StrCat("unknown key; the nearest is `", Nearest(key, known), "`", elsewhere,
+                      ". The keys here are ", absl::StrJoin(known, ", "));
+}
+
+class YamlReader {
+ public:
+  explicit YamlReader(KeyLines& lines) : lines_(lines) {}
+
+  absl::Status ReadMap(const YAML::Node& node, const std::string& path, const pb::Descriptor* outer,
+                       pb::Message& message) {
+    std::set<std::string> seen;
+    return ReadEntries(node, path, outer, message, seen, 0);
+  }
+
+ private:
+  absl::Status ReadEntries(const YAML::Node& node, const std::string& path,
+                           const pb::Descriptor* outer, pb::Message& message,
+                           std::set<std::string>& seen, int merges) {
+    if (!node.IsMap() || merges > kMaxMergeDepth)
+      return Mistake(path, "must be `key: value` pairs");
+    const auto keys = KeysOf(message.GetDescriptor());
+    for (const auto& entry : node) {
+      const std::string key =
+          absl::StrReplaceAll(absl::AsciiStrToLower(entry.first.Scalar()), {{"-", "_"}});
+      if (key == "<<") continue;
+      const std::string here = absl::StrCat(path, path.empty() ? "" : ".", OneLine(key, 100));
+      const bool repeated = !seen.insert(key).second;
+      if (repeated && merges > 0) continue;
+      if (!entry.second.IsNull() || !keys.contains(key) || repeated)
+        lines_[here] = entry.first.Mark().line + 1;
+      if (repeated) return Mistake(here, "is given twice");
+      if (!keys.contains(key)) return Mistake(here, Advice(key, message.GetDescriptor(), outer));
+      RETURN_IF_ERROR(ReadField(entry.second, here, keys.at(key), message));
+    }
+    // YAML's merge key, whose values yield to the map's own.
+    return node["<<"] ? ReadEntries(node["<<"], path, outer, message, seen, merges + 1)
+                      : absl::OkStatus();
+  }
+
+  absl::Status ReadField(const YAML::Node& node, const std::string& path, const Field* field,
+                         pb::Message& message) {
+    if (node.IsNull() && field->message_type() != v1::Mutate::descriptor()) return absl::OkStatus();
+    const pb::OneofDescriptor* choice = field->real_containing_oneof();
+    if (const Field* other = choice != nullptr
+                                 ? message.GetReflection()->GetOneofFieldDescriptor(message, choice)
+                                 : nullptr) {
+      return Mistake(path, "cannot go with `", other->name(), "`; start another item with `-`");
+    }
+    if (!field->is_repeated()) return ReadValue(node, path, field, message);
+    if (field->name() == "env" && node.IsMap()) {
+      for (const auto& entry : node)
+        message.GetReflection()->AddString(&message, field,
+                                           entry.first.Scalar() + "=" + entry.second.Scalar());
+      return absl::OkStatus();
+    }
+    const std::vector<YAML::Node> items =
+        node.IsSequence() ? std::vector<YAML::Node>(node.begin(), node.end()) : std::vector{node};
+    for (size_t i = 0; i < items.size(); ++i) {
+      const std::string here = absl::StrCat(path, "[", i, "]");
+      lines_[here] = items[i].Mark().line + 1;
+      RETURN_IF_ERROR(ReadValue(items[i], here, field, message));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadValue(const YAML::Node& node, const std::string& path, const Field* field,
+                         pb::Message& message) {
+    if (++values_ > kMaxValues)
+      return Mistake(path, "the file has more than ", kMaxValues, " values");
+    const pb::Reflection& write = *message.GetReflection();
+    if (field->message_type() != nullptr) {
+      return ReadMessage(node, path, message.GetDescriptor(),
+                         field->is_repeated() ? *write.AddMessage(&message, field)
+                                              : *write.MutableMessage(&message, field));
+    }
+    if (!node.IsScalar())
+      return Mistake(
+          path, "must be one value. If it is text with `: ` or brackets in it, put it in quotes");
+    const std::string text = ToUtf8(node.Scalar());
+    if (field->cpp_type() == Field::CPPTYPE_STRING) {
+      field->is_repeated() ? write.AddString(&message, field, text)
+                           : write.SetString(&message, field, text);
+    } else if (field->cpp_type() == Field::CPPTYPE_BOOL) {
+      bool value = false;
+      if (!absl::SimpleAtob(text, &value) && !YAML::convert<bool>::decode(node, value))
+        return Mistake(path, "must be true or false");
+      write.SetBool(&message, field, value);
+    } else if (field->cpp_type() == Field::CPPTYPE_ENUM) {
+      const auto value = ParseEnum(
+          field->enum_type(), absl::StrReplaceAll(absl::AsciiStrToLower(text), {{"mise", "mize"}}));
+      const std::vector<std::string> words = EnumWords(field->enum_type());
+      if (!value)
+        return Mistake(path, "`", OneLine(text, 100), "` is not one of ",
+                       absl::StrJoin(words, ", "), "; the nearest is `", Nearest(text, words), "`");
+      write.SetEnumValue(&message, field, *value);
+    } else {
+      return ReadNumber(text, path, field, message);
+    }
+    return absl::OkStatus();
+  }
+
+  static absl::Status ReadNumber(const std::string& text, const std::string& path,
+                                 const Field* field, pb::Message& message) {
+    const pb::Reflection& write = *message.GetReflection();
+    const std::string quoted = absl::StrCat("`", OneLine(text, 100), "`");
+    if (IsSize(field)) {
+      const auto size = ParseSize(text);
+      if (!size) return Mistake(path, quoted, " is not a size such as `512MiB`");
+      write.SetInt64(&message, field, *size);
+      return absl::OkStatus();
+    }
+    const auto number = ParseNumber(absl::StripPrefix(text, "$"));
+    if (!number)
+      return Mistake(
+          path, quoted, " is not a number",
+          absl::StrContains(text, ',') ? "; write it with no comma, as 1000 or 0.5" : "");
+    if (field->cpp_type() == Field::CPPTYPE_DOUBLE) {
+      write.SetDouble(&message, field, *number);
+      return absl::OkStatus();
+    }
+    const bool wide = field->cpp_type() == Field::CPPTYPE_INT64;
+    if (*number != std::floor(*number)) return Mistake(path, quoted, " is not a whole number");
+    if (std::abs(*number) > (wide ? 9e15 : 2e9)) return Mistake(path, quoted, " is too large");
+    wide ? write.SetInt64(&message, field, static_cast<int64_t>(*number))
+         : write.SetInt32(&message, field, static_cast<int32_t>(*number));
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadMessage(const YAML::Node& node, const std::string& path,
+                           const pb::Descriptor* outer, pb::Message& message) {
+    if (auto* duration = dynamic_cast<pb::Duration*>(&message)) {
+      const auto time = ParseDuration(node.Scalar());
+      if (!time)
+        return Mistake(path, "`", OneLine(node.Scalar(), 100),
+                       "` is not a time such as `30s`, `5 min` or `1h 30m`");
+      *duration = ToProto(*time);
+    } else if (auto* command = dynamic_cast<v1::Command*>(&message)) {
+      return ReadCommand(node, path, *command);
+    } else if (auto* model = dynamic_cast<v1::Model*>(&message);
+               model != nullptr && node.IsScalar()) {
+      model->set_name(ToUtf8(node.Scalar()));
+    } else if (auto* generator = dynamic_cast<v1::Generator*>(&message);
+               generator != nullptr && node.Scalar() == "mutate") {
+      generator->mutable_mutate();
+    } else if (!node.IsNull()) {
+      return ReadMap(node, path, outer, message);
+    }
+    return absl::OkStatus();
+  }
+
+  static absl::Status ReadCommand(const YAML::Node& node, const std::string& path,
+                                  v1::Command& command) {
+    if (node.IsMap())
+      return Mistake(path,
+                     "must be a list of words, or one line for the shell. Put a line that starts "
+                     "with `{` in quotes");
+    command.set_shell(ToUtf8(node.Scalar()));
+    for (const YAML::Node& word : node) {
+      // To YAML, `{candidate}` without quotes is a map.
+      const bool placeholder = word.IsMap() && word.size() == 1 && word.begin()->second.IsNull();
+      if (!placeholder && !word.IsScalar())
+        return Mistake(path, "each word must be text; put it in quotes");
+      command.add_argv(
+          ToUtf8(placeholder ? "{" + word.begin()->first.Scalar() + "}" : word.Scalar()));
+    }
+    return absl::OkStatus();
+  }
+
+  KeyLines& lines_;
+  int values_ = 0;
+};
+
+}  // namespace
+
+absl::Status ReadYaml(const std::string& text, v1::Problem& problem, KeyLines& lines) {
+  try {
+    // yaml-cpp keeps the carriage returns inside a block of text.
+    std::vector<YAML::Node> documents =
+        YAML::LoadAll(absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}}));
+    std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
+    if (documents.size() > 1) {
+      lines[""] = documents[1].Mark().line + 1;
+      return Mistake("", "a second document starts here; remove the `---` before it");
+    }
+    return documents.empty() ? absl::OkStatus()
+                             : YamlReader(lines).ReadMap(documents[0], "", nullptr, problem);
+  } catch (const YAML::Exception& error) {
+    lines[""] = error.mark.line + 1;
+    return Mistake("", "not valid YAML: ", error.msg,
+                   ". Indent with spaces, not tabs, and put text that holds `: ` in quotes");
+  }
+}
+
+}  // namespace coppice

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "coppice/v1/task.pb.h"
+
+namespace coppice {
+
+enum class AnswerForm {
+  // SEARCH/REPLACE blocks or a fenced program.
+  kReply,
+  // The whole candidate, in a file.
+  kFile,
+};
+
+// The prompt for a brief. What never changes comes first, for providers' caches, and the candidate
+// to edit is the last fenced block. `output` is the file, for `kFile`.
+v1::Transcript WritePrompt(const v1::Brief& brief, AnswerForm form, const std::string& output = "");
+
+// A message with the candidates that it refers to written out.
+std::string TextOf(const v1::Brief& brief, const v1::PromptMessage& message);
+
+}  // namespace coppice

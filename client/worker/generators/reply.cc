@@ -1,0 +1,186 @@
+#include "client/worker/generators/reply.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
+#include "base/failure.h"
+#include "base/source/language.h"
+#include "base/source/markers.h"
+#include "client/worker/generators/edit_blocks.h"
+#include "client/worker/generators/fences.h"
+#include "client/worker/generators/line_endings.h"
+
+namespace coppice {
+namespace {
+
+using absl::string_view;
+using BareText = std::vector<string_view>;
+
+constexpr string_view kThink = "<think>";
+constexpr string_view kThinkEnd = "</think>";
+
+v1::Proposal Failed(v1::FailureKind kind, string_view message) {
+  v1::Proposal proposal;
+  *proposal.mutable_failure() = MakeFailure(kind, message);
+  return proposal;
+}
+
+// Where `line` ends the reasoning. A tag in the middle of a line may be a string in some code.
+size_t ReasoningEnd(string_view line, bool in_code) {
+  const string_view bare = absl::StripAsciiWhitespace(line);
+  const bool ends =
+      bare == kThinkEnd || absl::StartsWith(line, kThinkEnd) || absl::EndsWith(bare, kThinkEnd);
+  return in_code && !ends ? string_view::npos : line.find(kThinkEnd);
+}
+
+// What follows the reasoning; nothing if that never ends. Some chat templates put the opening tag
+// in the prompt, so a closing tag alone counts too, though not within code.
+std::optional<BareText> WithoutReasoning(const BareText& lines) {
+  BareText answer;
+  bool thinking = false;
+  bool in_edit = false;
+  std::optional<FenceLine> fence;
+  for (string_view line : lines) {
+    const bool in_code = in_edit || fence;
+    if (!in_code && absl::StartsWith(absl::StripLeadingAsciiWhitespace(line), kThink))
+      thinking = true;
+    const bool unopened = !thinking && !in_code && !absl::StrContains(line, kThink) &&
+                          ReasoningEnd(line, true) != string_view::npos;
+    if (const size_t end = ReasoningEnd(line, in_code);
+        (thinking || unopened) && end != string_view::npos) {
+      if (unopened) answer.clear();
+      thinking = in_edit = false;
+      fence.reset();
+      line = absl::StripLeadingAsciiWhitespace(line.substr(end + kThinkEnd.size()));
+    }
+    if (!thinking) answer.push_back(line);
+    if (in_edit || OpensEditBlock(line)) {
+      in_edit = !ClosesEditBlock(line);
+    } else if (!fence) {
+      fence = FenceLine::Read(line);
+    } else if (fence->IsClosedBy(line)) {
+      fence.reset();
+    }
+  }
+  return thinking ? std::nullopt : std::optional(answer);
+}
+
+bool HasMarkerLine(const BareText& lines) {
+  return std::ranges::any_of(lines,
+                             [](string_view line) { return MarkerOf(line) != Marker::kNone; });
+}
+
+// Of several fences, the program is the one with the parent's markers, or else in its language.
+// Among those, a whole program beats a snippet of usage, and then the last stands.
+const FencedBlock* ChooseProgram(const v1::Brief& brief, string_view parent,
+                                 const std::vector<FencedBlock>& blocks) {
+  const Language language = LanguageOf(brief.suffix());
+  const bool marked = HasMarkers(parent);
+  const BareText parent_lines = BareLines(parent);
+  const absl::flat_hash_set<string_view> known(parent_lines.begin(), parent_lines.end());
+  const FencedBlock* chosen = nullptr;
+  std::tuple<bool, bool, bool, bool, size_t> best;
+  for (const FencedBlock& block : blocks) {
+    const bool has_markers = marked && HasMarkerLine(block.lines);
+    const bool in_language = std::ranges::find(language.tags, block.tag) != language.tags.end();
+    const bool other_language =
+        !in_language &&
+        IsOneOf(block.tag, {"bash", "sh", "shell", "console", "text", "txt", "plaintext", "output",
+                            "diff", "patch", "json", "yaml"});
+    const bool plausible = has_markers || in_language || block.tag.empty() ||
+                           (language.syntax == Syntax::kUnknown && !other_language);
+    if (!plausible || std::ranges::all_of(block.lines, IsBlank)) continue;
+    const bool related = std::ranges::any_of(
+        block.lines, [&](string_view line) { return !IsBlank(line) && known.contains(line); });
+    const std::tuple rank = {has_markers, has_markers || in_language, block.lines != parent_lines,
+                             related, has_markers || related ? 0 : block.lines.size()};
+    if (chosen != nullptr && rank < best) continue;
+    chosen = &block;
+    best = rank;
+  }
+  return chosen;
+}
+
+// The lines that are not blank, without trailing spaces. Marker lines are left out.
+BareText Substance(string_view text) {
+  BareText lines;
+  for (const string_view line : Lines(text)) {
+    if (!IsBlank(line) && MarkerOf(line) == Marker::kNone)
+      lines.push_back(absl::StripTrailingAsciiWhitespace(line));
+  }
+  return lines;
+}
+
+// Puts the program's blocks between the parent's fixed parts, wherever it repeats those or leaves
+// them out. A fixed part that it changes is kept as written, for the marker check to find.
+std::string Splice(string_view parent, const std::string& program) {
+  const auto before = SplitAtMarkers(parent);
+  const auto after = SplitAtMarkers(program);
+  if (!HasMarkers(parent) || !HasMarkers(program) || !before.ok() || !after.ok() ||
+      before->blocks.size() != after->blocks.size()) {
+    return program == absl::StrCat(parent, EndingOf(parent)) ? std::string(parent) : program;
+  }
+  std::string spliced;
+  for (size_t i = 0; i < before->fixed.size(); ++i) {
+    const BareText written = Substance(after->fixed[i]);
+    const bool same = written.empty() || written == Substance(before->fixed[i]);
+    absl::StrAppend(&spliced, same ? before->fixed[i] : after->fixed[i],
+                    i < after->blocks.size() ? after->blocks[i] : "");
+  }
+  return spliced;
+}
+
+v1::Proposal Rewrite(const v1::Brief& brief, string_view parent, const BareText& lines) {
+  v1::Proposal proposal;
+  proposal.set_content(
+      Splice(parent, absl::StrCat(absl::StrJoin(lines, EndingOf(parent)), EndingOf(parent))));
+  proposal.set_operation(brief.parents().empty() ? "draft" : "rewrite");
+  return proposal;
+}
+
+// Some models write no Markdown. Their reply is taken only where it cannot be mere talk.
+bool IsBareCandidate(const v1::Brief& brief, string_view parent, const BareText& lines) {
+  if (lines.empty()) return false;
+  if (HasMarkers(parent))
+    return HasMarkerLine(lines) &&
+           CheckMarkers(parent, Rewrite(brief, parent, lines).content()).ok();
+  if (brief.kind() == v1::CANDIDATE_KIND_JSON) return IsOneOf(lines[0].substr(0, 1), {"{", "["});
+  return brief.kind() == v1::CANDIDATE_KIND_TEXT;
+}
+
+v1::Proposal ReadAnswer(const v1::Brief& brief, string_view parent, BareText lines) {
+  const EditBlocks edits = FindEditBlocks(lines, parent);
+  if (!edits.defect.empty())
+    return Failed(v1::FAILURE_KIND_NO_EDIT, "SEARCH/REPLACE " + edits.defect);
+  if (!edits.blocks.empty()) {
+    v1::Proposal proposal = ApplyEditBlocks(parent, edits.blocks);
+    proposal.set_operation("edit");
+    return proposal;
+  }
+  const std::vector<FencedBlock> blocks = FindFencedBlocks(lines);
+  if (const FencedBlock* program = ChooseProgram(brief, parent, blocks)) {
+    return program->closed
+               ? Rewrite(brief, parent, program->lines)
+               : Failed(v1::FAILURE_KIND_TRUNCATED, "the reply ends inside its fenced block");
+  }
+  lines.erase(lines.begin(), std::ranges::find_if_not(lines, IsBlank));
+  while (!lines.empty() && IsBlank(lines.back())) lines.pop_back();
+  if (IsBareCandidate(brief, parent, lines)) return Rewrite(brief, parent, lines);
+  return Failed(v1::FAILURE_KIND_NO_EDIT,
+                lines.empty() ? "the reply is empty"
+                              : "the reply holds no SEARCH/REPLACE block and no fenced program");
+}
+
+}  // namespace
+
+v1::Proposal ReadReply(const v1::Brief& brief, string_view reply) {
+  const auto answer = WithoutReasoning(BareLines(reply));
+  if (!answer) return Failed(v1::FAILURE_KIND_TRUNCATED, "the reply ends inside its reasoning");
+  return ReadAnswer(brief, brief.parents().empty() ? string_view() : brief.parents(0).content(),
+                    *answer);
+}
+
+}  // namespace coppice

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "absl/strings/string_view.h"
+#include "coppice/v1/task.pb.h"
+
+namespace coppice {
+
+// Turns a model's reply to `brief` into a proposal's content and operation, or its named failure.
+// The reply may hold SEARCH/REPLACE blocks, a whole fenced program, or a marked block alone.
+v1::Proposal ReadReply(const v1::Brief& brief, absl::string_view reply);
+
+}  // namespace coppice

@@ -1,0 +1,75 @@
+#include "client/worker/outbox.h"
+
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <condition_variable>
+#include <mutex>
+
+#include "base/errors.h"
+#include "base/failure.h"
+#include "base/hash.h"
+#include "base/limits.h"
+
+namespace coppice {
+namespace {
+
+constexpr char kSuffix[] = ".report";
+// A daemon that is up answers well within this.
+constexpr absl::Duration kFirstTry = absl::Seconds(1);
+
+}  // namespace
+
+Outbox::Outbox(const WorkerClient& client, const fs::path& folder)
+    : client_(client), folder_(folder / HashOf(client.address()).substr(0, 16)) {}
+
+void Outbox::Deliver(const v1::ReportResultRequest& report, const std::stop_token& give_up) const {
+  const fs::path file = folder_ / (HashOf(report.lease_token()).substr(0, 32) + kSuffix);
+  absl::Status status = client_.Send(report, {kFirstTry}).status();
+  if (!status.ok()) {
+    absl::Status saved = MakeFolders(folder_);
+    saved.Update(ReplaceFile(file, report.SerializeAsString()));
+    if (!saved.ok()) spdlog::error("a result is held in memory only: {}", MessageOf(saved));
+  }
+  while (IsPassing(status) && Sleep(absl::Milliseconds(100), give_up))
+    status = client_.Send(report, {absl::Minutes(5), give_up}).status();
+
+  if (status.ok()) {
+    unlink(file.c_str());
+  } else if (IsPassing(status)) {
+    spdlog::warn("a result waits in {} for the next worker to deliver", file.string());
+  } else {
+    const fs::path refused = fs::path(file).replace_extension(".refused");
+    spdlog::error("the daemon refused a result, which is kept in {}: {}", refused.string(),
+                  MessageOf(status));
+    std::error_code ignored;
+    fs::rename(file, refused, ignored);
+    // Or the task would wait for its lease to run out, and its cost would go unrecorded.
+    v1::ReportResultRequest fault = report;
+    *fault.mutable_fault() =
+        MakeFault(v1::FAULT_KIND_REJECTED, "the daemon refused the result: ", status.message());
+    client_.Send(fault, {kFirstTry}).IgnoreError();
+  }
+}
+
+void Outbox::DeliverLeftovers(const std::stop_token& give_up) const {
+  std::error_code error;
+  for (const auto& entry : fs::directory_iterator(folder_, error)) {
+    if (give_up.stop_requested()) return;
+    if (entry.path().extension() != kSuffix) continue;
+    const auto bytes = ReadFile(entry, 2 * kMaxRequestBytes);
+    if (v1::ReportResultRequest report; bytes.ok() && report.ParseFromString(*bytes))
+      Deliver(report, give_up);
+  }
+}
+
+bool Sleep(absl::Duration time, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(
+      lock, stop, absl::ToChronoMicroseconds(std::min(time, absl::Hours(24 * 365))),
+      [] { return false; });
+  return !stop.stop_requested();
+}
+
+}  // namespace coppice

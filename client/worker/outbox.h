@@ -1,0 +1,34 @@
+#pragma once
+
+#include <stop_token>
+
+#include "base/files.h"
+#include "client/cpp/worker_client.h"
+
+namespace coppice {
+
+// Gets reports to the daemon. One that cannot be delivered at once waits on disk, where this worker
+// or the next one for the same address finds it. Safe on any thread.
+class Outbox {
+ public:
+  Outbox(const WorkerClient& client, const fs::path& folder);
+
+  // Tries until the daemon has it or refuses it, or until `give_up` fires.
+  void Deliver(const v1::ReportResultRequest& report, const std::stop_token& give_up) const;
+  // The same for what earlier workers left.
+  void DeliverLeftovers(const std::stop_token& give_up) const;
+
+ private:
+  const WorkerClient& client_;
+  const fs::path folder_;
+};
+
+// Whether the same call may work later.
+inline bool IsPassing(const absl::Status& status) {
+  return absl::IsUnavailable(status) || absl::IsCancelled(status);
+}
+
+// Returns false as soon as `stop` fires.
+bool Sleep(absl::Duration time, const std::stop_token& stop);
+
+}  // namespace coppice

@@ -1,0 +1,52 @@
+#include "client/worker/performer.h"
+
+#include "base/errors.h"
+#include "base/failure.h"
+#include "base/text.h"
+#include "client/worker/outbox.h"
+
+namespace coppice {
+namespace {
+
+absl::StatusOr<v1::ReportResultRequest> Attempt(Performer& performer, const v1::Lease& lease,
+                                                const std::stop_token& stop) {
+  const v1::Brief& brief = lease.brief();
+  if (brief.generator().has_mutate()) return GenerateByMutation(brief, lease.seed());
+  if (brief.generator().has_model()) return GenerateWithModel(brief, performer.endpoint, stop);
+
+  auto bundle = performer.bundles.Get(lease, stop);
+  while (IsPassing(bundle.status()) && Sleep(absl::Milliseconds(100), stop))
+    bundle = performer.bundles.Get(lease, stop);
+  if (IsPassing(bundle.status()) || ReasonOf(bundle.status()) == v1::ERROR_REASON_NOT_LEASED)
+    return absl::CancelledError("stopped");
+  RETURN_IF_ERROR(bundle.status());
+  if (lease.has_brief())
+    return GenerateWithCommand(brief, lease.seed(), **bundle, performer.scratch, stop);
+  v1::ReportResultRequest report;
+  ASSIGN_OR_RETURN(*report.mutable_verdict(),
+                   performer.stages->Run(lease.verification(), lease.seed(), **bundle, stop));
+  return report;
+}
+
+}  // namespace
+
+std::optional<v1::ReportResultRequest> Performer::Perform(const v1::Lease& lease,
+                                                          const std::stop_token& stop) {
+  auto result = Attempt(*this, lease, stop);
+  if (absl::IsCancelled(result.status())) return std::nullopt;
+  v1::ReportResultRequest report;
+  if (result.ok()) {
+    report = *std::move(result);
+  } else {
+    bundles.Forget(lease);
+    // A full disk, like a missing program, is no fault of the candidate's, and does not pass.
+    const bool fatal =
+        absl::IsFailedPrecondition(result.status()) || absl::IsResourceExhausted(result.status());
+    *report.mutable_fault() = MakeFault(fatal ? v1::FAULT_KIND_FATAL : v1::FAULT_KIND_TRANSIENT,
+                                        ToUtf8(result.status().message()));
+  }
+  report.set_lease_token(lease.token());
+  return report;
+}
+
+}  // namespace coppice

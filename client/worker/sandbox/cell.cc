@@ -1,0 +1,51 @@
+#include "client/worker/sandbox/cell.h"
+
+#include <fcntl.h>
+
+#include "base/errors.h"
+#include "base/limits.h"
+
+namespace coppice {
+namespace {
+
+// About where a copy gets slower than a mount. It also keeps the mounts of the largest bundle
+// within bubblewrap's limit on arguments.
+constexpr int64_t kLargeFileBytes = kMiB;
+
+absl::Status Copy(const LocalFile& file, const fs::path& target) {
+  ASSIGN_OR_RETURN(const Fd from, Open(file.source, O_RDONLY));
+  ASSIGN_OR_RETURN(const Fd to,
+                   Open(target, O_WRONLY | O_CREAT | O_EXCL, file.executable ? 0755 : 0644));
+  return ReadChunks(from, [&](absl::string_view chunk) { return WriteAll(to, chunk); });
+}
+
+}  // namespace
+
+absl::StatusOr<Cell> Cell::Create(const fs::path& parent, bool share_large) {
+  ASSIGN_OR_RETURN(TempFolder folder, TempFolder::Create(parent));
+  Cell cell(std::move(folder), share_large);
+  for (const fs::path& part : {cell.work(), cell.io(), cell.tmp()})
+    RETURN_IF_ERROR(MakeFolders(part));
+  return cell;
+}
+
+absl::Status Cell::Add(const std::vector<LocalFile>& files) {
+  for (const LocalFile& file : files) {
+    const fs::path target = work() / file.path;
+    if (target.parent_path() != work()) RETURN_IF_ERROR(MakeFolders(target.parent_path()));
+    if (share_large_ && file.size_bytes > kLargeFileBytes) {
+      shared_.push_back(file);
+    } else {
+      RETURN_IF_ERROR(Copy(file, target));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Cell::Write(const std::string& name, absl::string_view content) {
+  std::erase_if(shared_, [&](const LocalFile& file) { return file.path == name; });
+  ASSIGN_OR_RETURN(const Fd file, Open(work() / name, O_WRONLY | O_CREAT | O_TRUNC, 0755));
+  return WriteAll(file, content);
+}
+
+}  // namespace coppice

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/files.h"
+
+namespace coppice {
+
+// A file of a problem, and where this machine has its bytes.
+struct LocalFile {
+  std::string path;
+  fs::path source;
+  int64_t size_bytes = 0;
+  bool executable = false;
+};
+
+struct LocalBundle {
+  std::vector<LocalFile> files;
+  std::vector<LocalFile> private_files;
+};
+
+// The folders of one command, removed when it is done with. Nothing that the command does to them
+// reaches the originals, or another cell.
+class Cell {
+ public:
+  // `share_large` leaves large files uncopied, for a sandbox to mount read-only.
+  static absl::StatusOr<Cell> Create(const fs::path& parent, bool share_large);
+
+  absl::Status Add(const std::vector<LocalFile>& files);
+  // Takes the place of a file of that name.
+  absl::Status Write(const std::string& name, absl::string_view content);
+
+  const fs::path& root() const { return folder_.path(); }
+  // The working directory, with the problem's files.
+  fs::path work() const { return root() / "work"; }
+  // For results and outputs.
+  fs::path io() const { return root() / "io"; }
+  fs::path tmp() const { return root() / "tmp"; }
+  const std::vector<LocalFile>& shared() const { return shared_; }
+
+ private:
+  Cell(TempFolder folder, bool share_large)
+      : folder_(std::move(folder)), share_large_(share_large) {}
+
+  TempFolder folder_;
+  bool share_large_;
+  std::vector<LocalFile> shared_;
+};
+
+}  // namespace coppice

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "base/files.h"
+#include "base/limits.h"
+
+namespace coppice {
+
+// Where a supervisor writes `{ "exit-code": N }` once its command has run.
+inline constexpr int kStatusFd = 3;
+// Where it can read `Launch::secret_input`.
+inline constexpr int kSecretFd = 4;
+
+struct Limits {
+  absl::Duration time = absl::InfiniteDuration();
+  int64_t memory_bytes = std::numeric_limits<int64_t>::max();
+  int64_t processes = std::numeric_limits<int64_t>::max();
+  // What is printed, and what `Launch::scratch` grows by.
+  int64_t output_bytes = std::numeric_limits<int64_t>::max();
+};
+
+struct Launch {
+  // A supervisor, bubblewrap or a keeper, and its arguments. No process outlives it.
+  std::vector<std::string> argv;
+  std::vector<std::string> environment;
+  fs::path directory;
+  fs::path scratch;
+  // Kept out of the command line, which every user of the machine can read.
+  std::string secret_input;
+  // Processes of the supervisor's own, below it.
+  int helpers = 0;
+  // Empty for any.
+  std::vector<int> cores;
+  Limits limits;
+  // Of each stream: half from its head, and half from its tail.
+  size_t printed_bytes_kept = kMaxLogBytes / 2 - 128;
+};
+
+struct Outcome {
+  enum class Ending { kExited, kOutOfTime, kOutOfMemory, kTooManyProcesses, kTooMuchOutput };
+
+  Ending ending = Ending::kExited;
+  // As a shell gives it: 128 + n for signal n.
+  int exit_code = 0;
+  // The head and tail of each, as UTF-8.
+  std::string out;
+  std::string err;
+
+  bool Succeeded() const { return ending == Ending::kExited && exit_code == 0; }
+  // As "exit status 2" or "killed by SIGSEGV", and the end of what it printed.
+  std::string DescribeExit() const;
+};
+
+// Runs to the end, and kills the whole tree at the first limit. CANCELLED when stopped;
+// FAILED_PRECONDITION when the command could not start.
+absl::StatusOr<Outcome> Supervise(const Launch& launch, const std::stop_token& stop);
+
+// The first file of that name on the PATH that can be run, or an empty path.
+fs::path FindProgram(const std::string& name);
+
+// This process's variables, as `NAME=value`.
+std::vector<std::string> OwnEnvironment();
+
+}  // namespace coppice

@@ -1,0 +1,142 @@
+#include "client/worker/sandbox/sandbox.h"
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "base/errors.h"
+#include "client/worker/sandbox/keeper.h"
+
+namespace coppice {
+namespace {
+
+constexpr char kNoSandboxHint[] =
+    "To run verifiers unconfined, with all of your rights, pass --sandbox none";
+
+void Append(std::vector<std::string>& words, std::initializer_list<std::string> more) {
+  words.insert(words.end(), more);
+}
+
+void MountGpus(std::vector<std::string>& words) {
+  std::error_code error;
+  for (const auto& device : fs::directory_iterator("/dev", error)) {
+    if (absl::StartsWith(device.path().filename().string(), "nvidia"))
+      Append(words, {"--dev-bind", device.path(), device.path()});
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Sandbox> Sandbox::Create(Options options) {
+  options.hidden.push_back(options.scratch);
+  Sandbox sandbox(std::move(options));
+  if (sandbox.options_.kind == Kind::kNone) return sandbox;
+  sandbox.bubblewrap_ = FindProgram("bwrap");
+  if (sandbox.bubblewrap_.empty()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("no sandbox: bwrap is not on the PATH. Install bubblewrap. ", kNoSandboxHint));
+  }
+  ASSIGN_OR_RETURN(const Cell cell, sandbox.NewCell());
+  const auto trial = sandbox.Run(
+      cell, {.argv = {"/bin/sh", "-c", ":"}, .limits = {.time = absl::Seconds(30)}}, {});
+  if (trial.ok() && trial->Succeeded()) return sandbox;
+  return absl::FailedPreconditionError(absl::StrCat(
+      "no sandbox can start here (", trial.ok() ? trial->DescribeExit() : MessageOf(trial.status()),
+      "). It needs user namespaces, which containers often lack. ", kNoSandboxHint));
+}
+
+absl::StatusOr<Cell> Sandbox::NewCell() const {
+  return Cell::Create(options_.scratch, options_.kind == Kind::kBubblewrap);
+}
+
+std::string Sandbox::Inside(const Cell& cell, const fs::path& path) const {
+  if (options_.kind == Kind::kNone) return path;
+  return (path == cell.tmp() ? "/" : "/coppice") / path.lexically_relative(cell.root());
+}
+
+absl::StatusOr<Outcome> Sandbox::Run(const Cell& cell, const Job& job,
+                                     const std::stop_token& stop) const {
+  Launch launch = {
+      .directory = cell.work(), .scratch = cell.root(), .cores = job.cores, .limits = job.limits};
+  if (options_.kind == Kind::kNone) {
+    launch.argv = UnderKeeper(job.argv);
+    for (const auto& [name, value] : Variables(cell, job))
+      launch.environment.push_back(absl::StrCat(name, "=", value));
+    return Supervise(launch, stop);
+  }
+  // Bubblewrap itself gets no variable: one such as LD_PRELOAD would act outside the sandbox.
+  launch.argv = {bubblewrap_, "--args", absl::StrCat(kSecretFd), "--"};
+  launch.argv.insert(launch.argv.end(), job.argv.begin(), job.argv.end());
+  for (const std::string& word : BubblewrapOptions(cell, job))
+    launch.secret_input.append(word).push_back('\0');
+  launch.helpers = 1;
+  return Supervise(launch, stop);
+}
+
+std::vector<std::string> Sandbox::BubblewrapOptions(const Cell& cell, const Job& job) const {
+  std::vector<std::string> words = {
+      "--unshare-all", "--die-with-parent", "--new-session",        "--cap-drop",
+      "ALL",           "--json-status-fd",  absl::StrCat(kStatusFd)};
+  if (job.network) Append(words, {"--share-net"});
+  Append(words, {"--proc", "/proc", "--dev", "/dev", "--bind", cell.tmp(), "/tmp", "--bind",
+                 cell.tmp(), "/dev/shm"});
+  if (job.gpus) MountGpus(words);
+  MountHost(job, words);
+  // Each is a mount of its own, so that it cannot be swapped for a link before we read from it.
+  for (const fs::path& part : {cell.work(), cell.io()})
+    Append(words, {"--bind", part, Inside(cell, part)});
+  for (const LocalFile& file : cell.shared())
+    Append(words, {"--ro-bind", file.source, Inside(cell, cell.work() / file.path)});
+  // These two live in memory, where nothing would count what is written.
+  Append(words,
+         {"--remount-ro", "/dev", "--remount-ro", "/", "--chdir", Inside(cell, cell.work())});
+  for (const auto& [name, value] : Variables(cell, job)) Append(words, {"--setenv", name, value});
+  return words;
+}
+
+void Sandbox::MountHost(const Job& job, std::vector<std::string>& words) const {
+  HostView view = host_;
+  if (const fs::path program = job.argv[0]; !program.has_parent_path()) {
+    view.AddProgram(FindProgram(program));
+  } else if (program.is_absolute() && options_.trust_program_paths) {
+    view.AddProgram(program);
+  }
+  view.paths.insert(job.paths.begin(), job.paths.end());
+  if (job.gpus) view.paths.insert("/sys");
+  std::error_code error;
+  for (const char* file : {"/etc/resolv.conf", "/etc/nsswitch.conf", "/etc/services"}) {
+    if (job.network && fs::exists(file, error)) view.paths.insert(file);
+  }
+
+  // In order of path, so that a toolchain inside a hidden folder is mounted over its cover.
+  std::map<fs::path, bool> shown;
+  for (const fs::path& path : view.paths) shown[path] = true;
+  for (const fs::path& hidden : options_.hidden) {
+    for (const fs::path& path : view.paths) {
+      const fs::path real = RealPath(path);
+      if (IsWithin(hidden, real) && fs::exists(hidden, error))
+        shown[hidden == real ? path : path / hidden.lexically_relative(real)] = false;
+    }
+  }
+  std::vector<std::pair<fs::path, bool>> above;
+  for (const auto& [path, visible] : shown) {
+    while (!above.empty() && !IsWithin(path, above.back().first)) above.pop_back();
+    if (visible == (!above.empty() && above.back().second)) continue;
+    above.emplace_back(path, visible);
+    if (!visible && fs::is_directory(path, error)) {
+      Append(words, {"--tmpfs", path});
+    } else {
+      Append(words, {"--ro-bind", visible ? path : "/dev/null", path});
+    }
+  }
+}
+
+std::map<std::string, std::string> Sandbox::Variables(const Cell& cell, const Job& job) const {
+  std::map<std::string, std::string> variables = job.variables;
+  variables.emplace("HOME", Inside(cell, cell.tmp()));
+  variables.emplace("TMPDIR", Inside(cell, cell.tmp()));
+  variables.insert(host_.variables.begin(), host_.variables.end());
+  return variables;
+}
+
+}  // namespace coppice

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "client/worker/sandbox/process.h"
+
+namespace coppice {
+
+struct Child {
+  pid_t pid = 0;
+  // The ends to read from.
+  Fd out;
+  Fd err;
+  Fd status;
+};
+
+// Starts a process in a session of its own, with no input, default signals, and no descriptor of
+// ours. The caller must wait for it, and on this thread: its death is tied to the thread's.
+absl::StatusOr<Child> Spawn(const Launch& launch);
+
+}  // namespace coppice

@@ -1,0 +1,186 @@
+#include "client/worker/worker.h"
+
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "base/enums.h"
+#include "base/errors.h"
+#include "base/hash.h"
+#include "base/problem/needs.h"
+#include "base/text.h"
+#include "base/times.h"
+
+namespace coppice {
+namespace {
+
+constexpr absl::Duration kPollWait = absl::Seconds(30);
+// Also how soon the work of a cancelled problem stops.
+constexpr absl::Duration kLongestHeartbeatGap = absl::Seconds(3);
+constexpr absl::Duration kBriefly = absl::Seconds(1);
+
+std::string UniqueName(v1::Role role) {
+  std::array<char, 65> host{};
+  gethostname(host.data(), host.size() - 1);
+  return absl::StrCat(host.data(), "-", Word(role), "-", getpid(), "-", RandomId().substr(0, 4));
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<LocalWorker>> LocalWorker::Start(const Channel& channel,
+                                                                Options options) {
+  ASSIGN_OR_RETURN(StateFolder state, StateFolder::Open(options.state_folder));
+  options.sandbox.scratch = state.scratch();
+  options.sandbox.hidden.push_back(state.root());
+  std::unique_ptr<LocalWorker> worker(new LocalWorker(channel, options, std::move(state)));
+  if (options.role == v1::ROLE_VERIFY) {
+    ASSIGN_OR_RETURN(Sandbox sandbox, Sandbox::Create(options.sandbox));
+    worker->performer_.stages = std::make_unique<StageRunner>(std::move(sandbox));
+  }
+  const absl::MutexLock lock(&worker->mutex_);
+  worker->running_slots_ = options.slots;
+  for (int i = 0; i < options.slots; ++i) {
+    worker->slots_.emplace_back([i, self = worker.get()] {
+      if (i == 0) self->outbox_.DeliverLeftovers(self->draining_.get_token());
+      self->RunSlot();
+    });
+  }
+  worker->heart_ = std::jthread(
+      [self = worker.get()](const std::stop_token& stop) { self->SendHeartbeats(stop); });
+  return worker;
+}
+
+LocalWorker::LocalWorker(const Channel& channel, const Options& options, StateFolder state)
+    : state_(std::move(state)),
+      client_(channel),
+      outbox_(client_, state_.outbox()),
+      performer_{{client_, state_.blobs()}, state_.scratch(), options.endpoint} {
+  registration_.mutable_worker()->set_name(options.name.empty() ? UniqueName(options.role)
+                                                                : options.name);
+  registration_.mutable_worker()->set_instance(RandomId());
+  registration_.set_slots(options.slots);
+  *registration_.mutable_lease_ttl() = ToProto(options.lease_ttl);
+  v1::Offer& offer = *registration_.mutable_offer();
+  offer.set_role(options.role);
+  offer.add_names(kBuiltinCommand);
+  if (options.role == v1::ROLE_GENERATE) {
+    offer.add_names(kBuiltinModel);
+    offer.add_names(kBuiltinMutate);
+  }
+  offer.mutable_labels()->Assign(options.labels.begin(), options.labels.end());
+  offer.mutable_problems()->Assign(options.problems.begin(), options.problems.end());
+}
+
+LocalWorker::~LocalWorker() {
+  Abort();
+  slots_.clear();
+  heart_ = {};
+  // Also frees a lease that was granted just as its poll was cancelled.
+  v1::DeregisterWorkerRequest request;
+  *request.mutable_worker() = registration_.worker();
+  if (attached_) client_.Send(request, {kBriefly}).IgnoreError();
+}
+
+void LocalWorker::Drain() { draining_.request_stop(); }
+
+void LocalWorker::Abort() {
+  Drain();
+  aborting_.request_stop();
+}
+
+bool LocalWorker::AwaitEnd(absl::Duration timeout) {
+  const absl::MutexLock lock(&mutex_);
+  return mutex_.AwaitWithTimeout(absl::Condition(
+                                     +[](int* running) { return *running == 0; }, &running_slots_),
+                                 timeout);
+}
+
+absl::Status LocalWorker::failure() {
+  const absl::MutexLock lock(&mutex_);
+  return failure_;
+}
+
+void LocalWorker::RunSlot() {
+  while (const auto lease = Acquire()) Work(*lease);
+  const absl::MutexLock lock(&mutex_);
+  --running_slots_;
+}
+
+std::optional<v1::Lease> LocalWorker::Acquire() {
+  const std::stop_token stop = draining_.get_token();
+  v1::AcquireTaskRequest request;
+  *request.mutable_worker() = registration_.worker();
+  request.set_request_id(RandomId());
+  *request.mutable_wait() = ToProto(kPollWait);
+  for (bool registered = attached_; !stop.stop_requested();) {
+    absl::Status status = registered ? absl::OkStatus() : Register();
+    if (status.ok()) {
+      auto response = client_.Send(request, {kPollWait + absl::Seconds(10), stop});
+      if (response.ok() && response->has_lease()) return std::move(*response->mutable_lease());
+      status = response.status();
+    }
+    registered = status.ok();
+    if (status.ok() || ReasonOf(status) == v1::ERROR_REASON_WORKER_NOT_REGISTERED) continue;
+    if (!IsPassing(status)) {
+      const absl::MutexLock lock(&mutex_);
+      failure_.Update(status);
+      Drain();
+    } else if (Sleep(absl::Milliseconds(100), stop) && !said_waiting_.exchange(true)) {
+      spdlog::warn("waiting for the daemon: {}", MessageOf(status));
+    }
+  }
+  return std::nullopt;
+}
+
+absl::Status LocalWorker::Register() {
+  RETURN_IF_ERROR(client_.Send(registration_, {3 * kBriefly, draining_.get_token()}).status());
+  const bool returned = said_waiting_.exchange(false);
+  if ((!attached_.exchange(true) || returned) && !client_.address().empty()) {
+    spdlog::info("attached to {} as {}", client_.address(), registration_.worker().name());
+  }
+  return absl::OkStatus();
+}
+
+void LocalWorker::Work(const v1::Lease& lease) {
+  std::stop_source stop;
+  const std::stop_callback on_abort(aborting_.get_token(), [&] { stop.request_stop(); });
+  {
+    const absl::MutexLock lock(&mutex_);
+    held_[lease.token()] = lease.brief().generator().has_model() ? std::stop_source() : stop;
+  }
+  if (const auto report = performer_.Perform(lease, stop.get_token())) {
+    if (report->has_fault() && !client_.address().empty())
+      spdlog::warn("{}: {}", lease.problem(), OneLine(report->fault().message(), 1000));
+    outbox_.Deliver(*report, draining_.get_token());
+  } else {
+    v1::ReleaseTaskRequest release;
+    release.set_lease_token(lease.token());
+    release.set_maybe_billed(lease.has_brief());
+    client_.Send(release, {kBriefly}).IgnoreError();
+  }
+  const absl::MutexLock lock(&mutex_);
+  held_.erase(lease.token());
+}
+
+void LocalWorker::SendHeartbeats(const std::stop_token& stop) {
+  const absl::Duration ttl = FromProto(registration_.lease_ttl());
+  while (Sleep(std::min(ttl / 3, kLongestHeartbeatGap), stop)) {
+    v1::HeartbeatRequest request;
+    *request.mutable_worker() = registration_.worker();
+    {
+      const absl::MutexLock lock(&mutex_);
+      for (const auto& [token, source] : held_) request.add_lease_tokens(token);
+    }
+    if (request.lease_tokens().empty()) continue;
+    const auto response = client_.Send(request, {std::min(ttl, absl::Seconds(30)), stop});
+    if (!response.ok()) continue;
+    if (response->register_again()) Register().IgnoreError();
+    const absl::MutexLock lock(&mutex_);
+    for (const std::string& token : response->unwanted_tokens()) {
+      if (const auto found = held_.find(token); found != held_.end()) found->second.request_stop();
+    }
+  }
+}
+
+}  // namespace coppice

@@ -1,0 +1,54 @@
+#include <re2/re2.h>
+
+#include <set>
+
+#include "base/source/markers.h"
+#include "client/worker/generators/generators.h"
+#include "tests/support.h"
+
+namespace coppice {
+namespace {
+
+v1::Brief BriefFor(const std::string& parent) {
+  auto brief = Proto<v1::Brief>("suffix: '.py' parents {id: 1}");
+  brief.mutable_parents(0)->set_content(parent);
+  return brief;
+}
+
+TEST(Mutate, ChangesOnlyCodeInsideTheMarkersAndKeepsTypes) {
+  const std::string parent =
+      "a = 1\n# EVOLVE-BLOCK-START\nx2 = f(3, -0.5, '7') + y  # 9\n# EVOLVE-BLOCK-END\n";
+  std::set<std::string> children;
+  for (int seed = 0; seed < 300; ++seed) {
+    const std::string child = GenerateByMutation(BriefFor(parent), seed).proposal().content();
+    ASSERT_TRUE(CheckMarkers(parent, child).ok() && child != parent) << child;
+    ASSERT_TRUE(
+        RE2::PartialMatch(child, R"(\nx2 = f\(-?\d+, -?[\d]+[.e][-+e\d]+, '7'\) [-+] y  # 9\n)"))
+        << child;
+    ASSERT_EQ(GenerateByMutation(BriefFor(parent), seed).proposal().content(), child);
+    children.insert(child);
+  }
+  EXPECT_GT(children.size(), 150U);
+}
+
+TEST(Mutate, CrossesWithAnInspiration) {
+  v1::Brief brief = BriefFor("x = [1, 1, 1, 1]\n");
+  *brief.add_inspirations() = Proto<v1::Candidate>("id: 5 content: 'x = [2, 2, 2, 2]\\n'");
+  int crossed = 0;
+  for (int seed = 0; seed < 200; ++seed) {
+    const v1::Proposal child = GenerateByMutation(brief, seed).proposal();
+    if (child.operation() != "cross") continue;
+    ++crossed;
+    EXPECT_THAT(child.borrowed_ids(), ElementsAre(5));
+    EXPECT_TRUE(RE2::FullMatch(child.content(), R"(x = \[.*(1.*2|2.*1).*\]\n)")) << child.content();
+  }
+  EXPECT_GT(crossed, 5);
+}
+
+TEST(Mutate, SaysWhenThereIsNothingToChange) {
+  EXPECT_THAT(GenerateByMutation(BriefFor("name = 'x'\n"), 0).fault().message(),
+              HasSubstr("--model"));
+}
+
+}  // namespace
+}  // namespace coppice

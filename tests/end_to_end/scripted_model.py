@@ -1,0 +1,74 @@
+"""A chat server on loopback that answers from a script."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from harness import program
+
+
+def fenced(text):
+    return f"```python\n{text}```\n"
+
+
+def refusal(status, headers=None, **error):
+    return status, headers or {}, {"error": error}
+
+
+def completion(text, finish="stop"):
+    choice = {"message": {"role": "assistant", "content": text}, "finish_reason": finish}
+    return 200, {}, {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        with self.server.lock:
+            self.server.requests.append(request)
+            self.server.keys.append(self.headers["Authorization"])
+            number = len(self.server.requests)
+        answer = self.server.script(number)
+        status, headers, body = completion(answer) if isinstance(answer, str) else answer
+        data = json.dumps(body).encode()
+        try:
+            self.send_response(status)
+            for name, value in (headers | {"Content-Length": len(data)}).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(data)
+        except ConnectionError:
+            pass
+
+    def log_message(self, *_):
+        pass
+
+
+class ScriptedModel(ThreadingHTTPServer):
+    """`script` takes the call's number, from 1, and gives a reply's text or a whole response."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.lock = threading.Lock()
+        self.released = threading.Event()
+        self.requests, self.keys = [], []
+        self.script = self.improve
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def improve(self, number):
+        return fenced(program(number + 1))
+
+    def hang(self, number):
+        self.released.wait()
+        return self.improve(number)
+
+    def play(self, *answers):
+        self.script = lambda n: answers[n - 1] if n <= len(answers) else self.improve(n)
+
+    def prompt(self, index):
+        return "\n".join(message["content"] for message in self.requests[index]["messages"])
+
+    def close(self):
+        self.released.set()
+        self.shutdown()
+        self.server_close()

@@ -70,7 +70,7 @@ std::string FormatSpan(absl::Duration duration) {
   const absl::Duration step = duration < absl::Seconds(1)    ? absl::Milliseconds(1)
                               : duration < absl::Seconds(10) ? absl::Milliseconds(100)
                                                              : absl::Seconds(1);
-  return absl::FormatDuration(absl::Trunc(duration, step));
+  return duration < step ? "0s" : absl::FormatDuration(absl::Trunc(duration, step));
 }
 
 std::string FormatSize(int64_t bytes) {

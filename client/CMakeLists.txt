@@ -11,5 +11,5 @@ set_source_files_properties(cli/command.cc PROPERTIES COMPILE_DEFINITIONS COPPIC
 
 add_executable(coppice cli/main.cc)
 coppice_settings(coppice)
-target_link_libraries(coppice PRIVATE coppice_cli)
+target_link_libraries(coppice PRIVATE coppice_cli coppice_health)
 set_target_properties(coppice PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -28,6 +28,13 @@ target_link_libraries(coppice_messages PUBLIC protobuf::libprotobuf)
 add_library(coppice_services STATIC ${service_sources})
 target_link_libraries(coppice_services PUBLIC coppice_messages gRPC::grpc++)
 
+# gRPC serves the health check itself, but reflection can describe it only if its messages are linked.
+set(health grpc/health/v1/health)
+add_custom_command(OUTPUT ${out}/${health}.pb.cc
+    COMMAND protobuf::protoc -I ${GRPC_PROTO_DIR} --cpp_out=${out} ${health}.proto)
+add_library(coppice_health OBJECT ${out}/${health}.pb.cc)
+target_link_libraries(coppice_health PRIVATE coppice_messages)
+
 # The headers that nearly every source needs, compiled once.
 file(CONFIGURE OUTPUT ${out}/headers.cc CONTENT "")
 add_library(coppice_headers OBJECT ${out}/headers.cc)

@@ -23,6 +23,16 @@ bool IsSafePath(const std::string& path) {
   });
 }
 
+bool IsIgnored(const v1::Problem& problem, const std::string& path) {
+  return std::any_of(
+      problem.ignore().begin(), problem.ignore().end(), [&](const std::string& pattern) {
+        const std::vector<std::string> parts = absl::StrSplit(path, '/');
+        return PatternCovers(pattern, path) ||
+               std::ranges::any_of(
+                   parts, [&](const std::string& part) { return PatternCovers(pattern, part); });
+      });
+}
+
 const v1::File* FindFile(const v1::Problem& problem, const std::string& path) {
   for (const v1::File& file : problem.files()) {
     if (file.path() == path) return &file;

@@ -56,10 +56,10 @@ std::optional<std::string> MissingMetric(const v1::Problem& problem, int stage,
   std::vector<std::string> found;
   for (const auto& [name, value] : verdict.metrics()) found.push_back("`" + name + "`");
   std::ranges::sort(found);
-  return absl::StrCat(
-      "stage `", problem.stages(stage).name(), "` gave no number for the objective's metric `",
-      metric, "`; it gave ",
-      found.empty() ? "no numbers at all" : OneLine(absl::StrJoin(found, ", "), 1000));
+  return absl::StrCat("stage `", problem.stages(stage).name(),
+                      "` gave no number for the objective's metric `", metric, "`; it gave ",
+                      found.empty() ? "no numbers at all (a number in quotes is text)"
+                                    : OneLine(absl::StrJoin(found, ", "), 1000));
 }
 
 void ApplyVerdict(const v1::Problem& problem, int stage, v1::Verdict& verdict,

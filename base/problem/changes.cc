@@ -7,6 +7,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/json.h"
+#include "base/problem/bundle.h"
+#include "base/problem/command.h"
 #include "base/text.h"
 
 namespace coppice {
@@ -39,23 +41,45 @@ void CompareValues(const std::string& path, const Json& before, const Json& afte
   }
 }
 
+// The owner says that no verifier reads an ignored file.
+bool AffectsScores(const v1::Problem& problem, const std::string& path) {
+  const bool generates =
+      std::any_of(problem.generators().begin(), problem.generators().end(),
+                  [&](const v1::Generator& generator) {
+                    const v1::Command& command = generator.command();
+                    return ScriptOf(command) == path ||
+                           (CommandText(command) + " ").starts_with("./" + path + " ");
+                  });
+  const bool verifies =
+      std::any_of(problem.stages().begin(), problem.stages().end(), [&](const v1::Stage& stage) {
+        return Mentions(stage.command(), path) || Mentions(stage.produce(), path);
+      });
+  return verifies || (!generates && !IsIgnored(problem, path));
+}
+
 void CompareFiles(const v1::Problem& before, const v1::Problem& after, Changes& changes) {
   std::map<std::string, std::pair<const v1::File*, const v1::File*>> files;
   for (const v1::File& file : before.files()) files[file.path()].first = &file;
   for (const v1::File& file : after.files()) files[file.path()].second = &file;
-  size_t count = 0;
+  Changes found;
   for (const auto& [path, forms] : files) {
     const auto [was, is] = forms;
     if (was != nullptr && is != nullptr && was->hash() == is->hash() &&
         was->executable() == is->executable())
       continue;
-    if (++count > kMaxFilesNamed) continue;
-    changes.scoring.push_back(absl::StrCat(OneLine(path, 200), was == nullptr  ? " was added"
-                                                               : is == nullptr ? " was removed"
-                                                                               : " changed"));
+    (AffectsScores(after, path) ? found.scoring : found.other)
+        .push_back(absl::StrCat(OneLine(path, 200), was == nullptr  ? " was added"
+                                                    : is == nullptr ? " was removed"
+                                                                    : " changed"));
   }
-  if (count > kMaxFilesNamed)
-    changes.scoring.push_back(absl::StrCat(count - kMaxFilesNamed, " more files changed"));
+  for (const auto kind : {&Changes::scoring, &Changes::other}) {
+    std::vector<std::string>& lines = found.*kind;
+    if (const size_t count = lines.size(); count > kMaxFilesNamed) {
+      lines.resize(kMaxFilesNamed);
+      lines.push_back(absl::StrCat(count - kMaxFilesNamed, " more files changed"));
+    }
+    (changes.*kind).insert((changes.*kind).end(), lines.begin(), lines.end());
+  }
 }
 
 Json Settings(v1::Problem problem) {

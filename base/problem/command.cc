@@ -1,5 +1,7 @@
 #include "base/problem/command.h"
 
+#include <re2/re2.h>
+
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -25,6 +27,14 @@ std::vector<std::string> Expand(const v1::Command& command, const Placeholders& 
 
 std::string CommandText(const v1::Command& command) {
   return command.argv().empty() ? command.shell() : absl::StrJoin(command.argv(), " ");
+}
+
+std::string ScriptOf(const v1::Command& command) {
+  static const LazyRE2 kScript = {
+      R"(^\s*(?:\S*/)?(?:python[\d.]*|node|sh|bash|ruby|perl|Rscript|julia)\s+(?:\./)?((?:\w|/|\.\./)[\w./-]*\.(?:py|m?js|sh|rb|pl|R|jl))(?:\s|$))"};
+  std::string script;
+  RE2::PartialMatch(CommandText(command), *kScript, &script);
+  return script;
 }
 
 bool Mentions(const v1::Command& command, const std::string& placeholder) {

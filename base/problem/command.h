@@ -17,6 +17,9 @@ std::vector<std::string> Expand(const v1::Command& command, const Placeholders& 
 // The command as one line, for people.
 std::string CommandText(const v1::Command& command);
 
+// The file that the command gives a well-known interpreter to run, or nothing.
+std::string ScriptOf(const v1::Command& command);
+
 bool Mentions(const v1::Command& command, const std::string& placeholder);
 
 }  // namespace coppice

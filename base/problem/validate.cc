@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "base/errors.h"
+#include "base/files.h"
 #include "base/hash.h"
 #include "base/limits.h"
 #include "base/problem/bundle.h"
@@ -110,6 +111,10 @@ class Checker {
 
   void RequireFile(bool found, const std::string& name, absl::string_view path) {
     if (found) return;
+    Require(!IsIgnored(problem_, name), path, "`", name,
+            "` is needed, but is listed under `ignore`");
+    Require(!absl::StartsWith(name, "../"), path, "`", name,
+            "` is outside the problem's folder; move it in, or link to it from there");
     std::vector<std::string> names;
     for (const v1::File& file : problem_.files()) names.push_back(file.path());
     Require(false, path, "the problem's folder has no file `", name, "`",
@@ -167,12 +172,27 @@ class Checker {
     Require(!absl::StripAsciiWhitespace(text).empty() && !absl::StrContains(text, '\0'), path,
             "needs a program to run");
     Require(std::ssize(text) <= 64 * kKiB, path, "is above 64 KiB: move it into a script");
+    Require(command.argv_size() != 1 || !RE2::PartialMatch(text, R"(\s\{\w+\})"), path,
+            "a list needs one item for each word; or give the line without brackets");
     // An interpreter starts even when its script is missing, and would fail every candidate.
-    static const LazyRE2 kScript = {
-        R"(^\s*(?:\S*/)?(?:python[\d.]*|node|sh|bash|ruby|perl|Rscript|julia)\s+(?:\./)?(\w[\w./-]*\.(?:py|m?js|sh|rb|pl|R|jl))(?:\s|$))"};
-    std::string script;
-    if (RE2::PartialMatch(text, *kScript, &script))
+    if (const std::string script = ScriptOf(command); !script.empty() && script[0] != '/')
       RequireFile(FindFile(problem_, script) != nullptr, script, path);
+  }
+
+  void CheckSandboxed(const v1::Stage& stage, const v1::Command& command, const std::string& path) {
+    CheckCommand(command, path);
+    const std::string script = ScriptOf(command);
+    const auto shows = [&](const std::string& folder) { return IsWithin(script, folder); };
+    Require(!absl::StartsWith(script, "/") || shows("/usr") ||
+                std::any_of(stage.paths().begin(), stage.paths().end(), shows),
+            path, "the sandbox cannot see `", script,
+            "`: move it into the problem's folder, or list it under `paths`");
+    static const LazyRE2 kMisspelt = {
+        R"((?i)(?:^|[^$])(\{(?:ca[ndi]{2,6}a?te?s?|out(?:put|pt|ut)s?)\}))"};
+    std::string word;
+    const bool misspelt = RE2::PartialMatch(CommandText(command), *kMisspelt, &word) &&
+                          !Mentions(command, "{candidate}") && !Mentions(command, "{output}");
+    Require(!misspelt, path, "`", word, "` is not {candidate} or {output}");
   }
 
   void CheckStage(const v1::Stage& stage, const std::string& path) {
@@ -180,10 +200,10 @@ class Checker {
             "needs either `command` or `worker`");
     Require(!absl::StartsWith(stage.worker(), "builtin:"), path + ".worker",
             "names that start with `builtin:` are taken");
-    if (stage.has_command()) CheckCommand(stage.command(), path + ".command");
+    if (stage.has_command()) CheckSandboxed(stage, stage.command(), path + ".command");
     if (stage.has_produce()) {
       Require(stage.has_command(), path + ".produce", "needs a `command` to score its output");
-      CheckCommand(stage.produce(), path + ".produce");
+      CheckSandboxed(stage, stage.produce(), path + ".produce");
       Require(Mentions(stage.produce(), "{output}"), path + ".produce",
               "must name {output}, the file that it is to create");
     } else {

@@ -64,10 +64,9 @@ size_t QuotedLength(Syntax syntax, string_view text, size_t prefix, const Quotin
     if (rest[0] == '\n' && !quoting.multiline) break;
     if (absl::StartsWith(rest, "\\\r\n")) {
       at += 3;
-    } else if (quoting.hole == "{" && absl::StartsWith(rest, "\\{")) {
-      ++at;
     } else if (rest[0] == '\\' || (quoting.hole == "{" && absl::StartsWith(rest, "{{"))) {
-      at += 2;
+      // A backslash does not escape the brace of an f-string.
+      at += quoting.hole == "{" && absl::StartsWith(rest, "\\{") ? 1 : 2;
     } else if (!quoting.hole.empty() && absl::StartsWith(rest, quoting.hole)) {
       const size_t hole = HoleLength(syntax, rest.substr(quoting.hole.size()), nesting);
       if (hole == kUnclosed) break;

@@ -8,6 +8,21 @@
 #include "base/text.h"
 
 namespace coppice {
+namespace {
+
+void WarnOfLostModel(const SearchClient& client, const ProblemFile& loaded) {
+  const auto& generators = loaded.problem.generators();
+  if (loaded.lines.contains("generators") || generators.empty() || !generators[0].has_mutate())
+    return;
+  const auto before = client.Send(About<v1::GetProblemRequest>(loaded.problem.name()));
+  if (!before.ok() || before->problem().generators().empty()) return;
+  if (const v1::Generator& last = before->problem().generators(0); last.has_model()) {
+    spdlog::warn("with no --model, this search goes on by mutation; last time it had --model {}",
+                 Printable(ShellWord(last.model().name())));
+  }
+}
+
+}  // namespace
 
 void ProblemFlags::Declare(Flags& flags) {
   constexpr int64_t kAny = std::numeric_limits<int64_t>::max();
@@ -30,6 +45,7 @@ absl::StatusOr<v1::SubmitProblemResponse> ProblemFlags::Submit(const SearchClien
   v1::SubmitProblemRequest request;
   *request.mutable_problem() = loaded.problem;
   request.set_rescore(rescore);
+  WarnOfLostModel(client, loaded);
   auto response = client.Send(request);
   if (ReasonOf(response.status()) == v1::ERROR_REASON_SCORING_CHANGED) {
     return Error(v1::ERROR_REASON_SCORING_CHANGED, response.status().message(),

@@ -139,8 +139,12 @@ std::string EventText(const v1::Event& event) {
   constexpr size_t kLongest = 1000;
   if (event.has_candidate_settled()) return SettledText(event.candidate_settled());
   if (event.has_warning()) return "warning: " + OneLine(event.warning().message(), kLongest);
-  if (event.has_attempt_failed())
-    return "fault: " + OneLine(event.attempt_failed().fault().message(), kLongest);
+  if (event.has_attempt_failed()) {
+    const v1::Fault& fault = event.attempt_failed().fault();
+    const absl::Duration wait = FromProto(fault.retry_after());
+    return absl::StrCat("fault: ", OneLine(fault.message(), kLongest),
+                        wait > absl::ZeroDuration() ? "; waiting " + FormatSpan(wait) : "");
+  }
   if (event.has_problem_changed())
     return "changed: " + OneLine(absl::StrJoin(event.problem_changed().changes(), "; "), kLongest);
   if (event.has_selection_made())

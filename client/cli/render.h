@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "absl/strings/string_view.h"
 #include "coppice/v1/candidate.pb.h"
 #include "coppice/v1/event.pb.h"
 #include "coppice/v1/summary.pb.h"

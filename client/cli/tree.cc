@@ -53,7 +53,7 @@ void Draw(const Branches& branches, bool all) {
         folded += branches[*child].size;
       }
     }
-    std::string margin;
+    std::string margin = branch.parent == 0 && id != branches[0].children[0] ? "\n" : "";
     for (int i = 1; i <= std::min(depth, kDeepestIndent); ++i)
       margin += starts_branch && i == std::min(depth, kDeepestIndent) ? "├─" : "│ ";
     Print(absl::StrCat(margin, branch.on_best_line ? "● " : "○ ", branch.label,
@@ -96,6 +96,9 @@ class TreeDrawer : public Command {
     for (size_t id = branches.size() - 1; id > 0; --id)
       branches[branches[id].parent].size += branches[id].size;
     for (int64_t id = best; id != 0; id = branches[id].parent) branches[id].on_best_line = true;
+    Print(
+        "A child stands straight below its parent, or branches off it. ● marks the line to the "
+        "best.\n\n");
     Draw(branches, all_ || branches.size() <= kSmallTree + 1);
     return kSuccess;
   }

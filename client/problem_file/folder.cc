@@ -64,19 +64,15 @@ class Lister {
                  "through `paths`");
   }
 
-  bool IsIgnored(const fs::path& path, const std::string& name) const {
+  bool IsLeftOut(const fs::path& path, const std::string& name) const {
     const fs::path real = RealPath(path);
-    // As in .gitignore, a pattern with no slash applies at any depth.
     return std::ranges::find(skipped_, real) != skipped_.end() ||
            std::ranges::find(above_, real) != above_.end() || IsDropping(path) ||
-           std::any_of(
-               problem_.ignore().begin(), problem_.ignore().end(), [&](const std::string& pattern) {
-                 return PatternCovers(pattern, name) || PatternCovers(pattern, path.filename());
-               });
+           IsIgnored(problem_, name);
   }
 
   absl::Status Add(const fs::directory_entry& entry, const std::string& name) {
-    if (IsIgnored(entry, name)) return absl::OkStatus();
+    if (IsLeftOut(entry, name)) return absl::OkStatus();
     std::error_code error;
     if (entry.is_directory(error)) return List(entry, name + "/");
     if (!entry.is_regular_file(error)) return absl::OkStatus();

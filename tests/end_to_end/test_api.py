@@ -183,6 +183,7 @@ def test_health_reflection_and_a_graceful_stop(api, coppice):
     assert health.status == health_pb2.HealthCheckResponse.SERVING
     reflected = reflection.ProtoReflectionDescriptorDatabase(api.channel)
     assert {"coppice.v1.SearchService", "coppice.v1.WorkerService"} <= set(reflected.get_services())
+    assert reflected.FindFileContainingSymbol("grpc.health.v1.Health").service
     http = daemon.said(r"HTTP on (\S+)")[1]
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     assert opener.open(f"http://{http}/healthz").status == 200

@@ -67,6 +67,34 @@ def test_a_changed_verifier_is_named_and_its_scores_never_mixed(coppice, model):
     assert (len(model.requests), coppice.read("out/best.py")) == (3, program(1.0))
 
 
+def test_files_that_no_verifier_reads_may_change(coppice):
+    generators = [{"command": "sh agent.sh {output}"}]
+    for x, ignored in [(2, []), (3, ["notes.md"])]:
+        files = {"notes.md": str(x), "agent.sh": f"sed s/1.0/{x}/ seed.py > $1"}
+        coppice.problem(files=files, generators=generators, ignore=ignored)
+        assert coppice.run("--candidates", x - 1)["best"]["score"] == x
+
+
+def test_resuming_without_the_model_is_warned_of(coppice, model):
+    coppice.problem()
+    coppice("run", "p", "--model", "m", "--candidates", 1)
+    assert "last time it had --model m" in coppice("run", "p", "--candidates", 2).stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("python3 /srv/verify.py {candidate}", "`paths`"),
+        ("python3 ../verify.py {candidate}", "outside"),
+        ("python3 verify.py {candiate}", "{candiate}"),
+        (["python3 verify.py {candidate}"], "each word"),
+    ],
+)
+def test_a_command_that_could_never_work_costs_nothing(coppice, command, said):
+    coppice.problem(stages=[{"command": command}])
+    assert said in coppice("run", "p", "--model", "m", status=2).stderr
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_leaves_no_process_and_loses_no_paid_answer(coppice, model, stop):
     mark = str(uuid.uuid4())

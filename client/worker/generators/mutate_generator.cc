@@ -57,6 +57,11 @@ const RE2& NumberPattern() {
   return *kNumber;
 }
 
+bool IsSpaced(string_view part, string_view program) {
+  return part.begin() > program.begin() && part.end() < program.end() && part.begin()[-1] == ' ' &&
+         part.end()[0] == ' ';
+}
+
 std::vector<Site> FindSites(Syntax syntax, string_view program) {
   auto tokens = Lex(syntax, program);
   if (!tokens) tokens = Lex(Syntax::kUnknown, program);
@@ -83,12 +88,9 @@ std::vector<Site> FindSites(Syntax syntax, string_view program) {
                        true, negative || !IsOneOf(before, {"-", "+"})});
     } else if (syntax != Syntax::kUnknown && !KinOf(token.text).empty()) {
       // In these languages `<` may open a template and `*` make a pointer, but not between spaces.
-      const bool spaced = token.text.begin() > program.begin() &&
-                          token.text.end() < program.end() && token.text.begin()[-1] == ' ' &&
-                          token.text.end()[0] == ' ';
-      if (IsOneOf(token.text, {"min", "max"}) ||
-          (after_value(i) && (spaced || syntax == Syntax::kPython)))
-        sites.push_back({token.text});
+      const bool binary =
+          after_value(i) && (syntax == Syntax::kPython || IsSpaced(token.text, program));
+      if (binary || IsOneOf(token.text, {"min", "max"})) sites.push_back({token.text});
     }
   }
   return sites;

@@ -47,9 +47,9 @@ std::vector<std::string> Hardware::OwnGpus() {
 
 absl::StatusOr<Hardware::Claim> Hardware::Take(int cores, int gpus, const std::stop_token& stop) {
   if (cores > std::ssize(cores_) || gpus > static_cast<int>(gpu_count_)) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("it asks for `cores: ", cores, "` and `gpus: ", gpus,
-                     "`, and this worker has ", cores_.size(), " and ", gpu_count_));
+    return absl::FailedPreconditionError(absl::StrCat("it asks for ", cores, " cores and ", gpus,
+                                                      " GPUs, but this worker has ", cores_.size(),
+                                                      " cores and ", gpu_count_, " GPUs"));
   }
   const bool exclusive = cores > 0;
   std::unique_lock lock(mutex_);

@@ -25,6 +25,21 @@ void MountGpus(std::vector<std::string>& words) {
   }
 }
 
+// In order of path, so that a toolchain inside a hidden folder is mounted over its cover.
+std::map<fs::path, bool> Visibility(const HostView& view, const std::vector<fs::path>& secrets) {
+  std::map<fs::path, bool> shown;
+  std::error_code error;
+  for (const fs::path& path : view.paths) shown[path] = true;
+  for (const fs::path& hidden : secrets) {
+    for (const fs::path& path : view.paths) {
+      const fs::path real = RealPath(path);
+      if (IsWithin(hidden, real) && fs::exists(hidden, error))
+        shown[hidden == real ? path : path / hidden.lexically_relative(real)] = false;
+    }
+  }
+  return shown;
+}
+
 }  // namespace
 
 absl::StatusOr<Sandbox> Sandbox::Create(Options options) {
@@ -108,18 +123,8 @@ void Sandbox::MountHost(const Job& job, std::vector<std::string>& words) const {
     if (job.network && fs::exists(file, error)) view.paths.insert(file);
   }
 
-  // In order of path, so that a toolchain inside a hidden folder is mounted over its cover.
-  std::map<fs::path, bool> shown;
-  for (const fs::path& path : view.paths) shown[path] = true;
-  for (const fs::path& hidden : options_.hidden) {
-    for (const fs::path& path : view.paths) {
-      const fs::path real = RealPath(path);
-      if (IsWithin(hidden, real) && fs::exists(hidden, error))
-        shown[hidden == real ? path : path / hidden.lexically_relative(real)] = false;
-    }
-  }
   std::vector<std::pair<fs::path, bool>> above;
-  for (const auto& [path, visible] : shown) {
+  for (const auto& [path, visible] : Visibility(view, options_.hidden)) {
     while (!above.empty() && !IsWithin(path, above.back().first)) above.pop_back();
     if (visible == (!above.empty() && above.back().second)) continue;
     above.emplace_back(path, visible);

@@ -60,6 +60,10 @@ Json RepeatedValue(const pb::Message& message, const Field* field) {
       list.push_back(ToJson(read.GetRepeatedMessage(message, field, i)));
     } else if (field->cpp_type() == Field::CPPTYPE_INT64) {
       list.push_back(read.GetRepeatedInt64(message, field, i));
+    } else if (field->cpp_type() == Field::CPPTYPE_DOUBLE) {
+      list.push_back(read.GetRepeatedDouble(message, field, i));
+    } else if (field->cpp_type() == Field::CPPTYPE_FLOAT) {
+      list.push_back(read.GetRepeatedFloat(message, field, i));
     } else {
       list.push_back(read.GetRepeatedString(message, field, i));
     }

@@ -15,6 +15,9 @@ inline constexpr int64_t kMaxStatementBytes = 256 * kKiB;
 inline constexpr int64_t kMaxContextBytes = kMiB;
 inline constexpr int64_t kMaxFeedbackBytes = 64 * kKiB;
 inline constexpr int64_t kMaxMetricsBytes = 256 * kKiB;
+inline constexpr int64_t kMaxWordingBytes = 128 * kKiB;
+// A larger candidate is shown only as the first parent.
+inline constexpr int64_t kMaxInspirationBytes = 64 * kKiB;
 
 inline constexpr int64_t kMaxMessageBytes = 8 * kKiB;
 inline constexpr int64_t kMaxLogBytes = 64 * kKiB;
@@ -26,6 +29,17 @@ inline constexpr int64_t kMaxProblemFileBytes = kMiB;
 inline constexpr int64_t kMaxBundleBytes = 2 * kGiB;
 inline constexpr int kMaxBundleFiles = 20'000;
 inline constexpr int64_t kChunkBytes = kMiB;
+
+inline constexpr int kMaxTemperatures = 20;
+inline constexpr int kMaxCases = 2000;
+// Of a candidate, for models that take 8,192 tokens.
+inline constexpr int64_t kMaxEmbeddedBytes = 16'000;
+inline constexpr int kMaxEmbeddingLength = 16'384;
+inline constexpr int kMaxApproachBytes = 80;
+inline constexpr int kMaxIdeaBytes = 300;
+// Of each kind: banned, succeeded, used up.
+inline constexpr int kMaxForbiddenApproaches = 100;
+inline constexpr int kOpenApproachesShown = 12;
 
 inline constexpr int kMaxNameBytes = 200;
 inline constexpr int kMaxRequestIdBytes = 128;

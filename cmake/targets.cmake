@@ -38,3 +38,12 @@ function(coppice_library name folder)
   coppice_settings(${name})
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
+
+# Lets the target's sources include a text file, as NAME.inc, which is one string literal.
+function(coppice_embed target file)
+  cmake_path(GET file FILENAME name)
+  file(READ ${file} text)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT [[R"embedded(@text@)embedded"]] @ONLY)
+  target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+endfunction()

@@ -1,6 +1,6 @@
 coppice_library(coppice_policies policies coppice_problem)
 coppice_library(coppice_gates gates coppice_problem coppice_source coppice_storage)
-coppice_library(coppice_selection selection coppice_storage)
+coppice_library(coppice_selection selection coppice_problem coppice_storage)
 coppice_library(coppice_search search coppice_gates coppice_policies coppice_selection)
 coppice_library(coppice_engine engine coppice_search)
 coppice_library(coppice_rpc rpc coppice_engine coppice_wire gRPC::grpc++_reflection)

@@ -18,13 +18,13 @@ void Journal::AddRevision(int64_t problem, int64_t revision, const v1::Problem& 
 }
 
 void Journal::AddCandidate(int64_t problem, const v1::Candidate& candidate,
-                           const std::string& fingerprint, const Packed& content,
-                           const Packed& transcript) {
+                           const std::string& fingerprint, const std::string& sketch,
+                           const Packed& content, const Packed& transcript) {
   connection().Run(
-      "INSERT INTO candidates VALUES (?, ?, ?, ?, ?, nullif(?, x''), ?, NULL, NULL, NULL, ?)",
+      "INSERT INTO candidates VALUES (?, ?, ?, ?, ?, nullif(?, x''), ?, NULL, NULL, NULL, ?, ?)",
       problem, candidate.id(), candidate.parent_ids().empty() ? 0 : candidate.parent_ids(0),
       int{candidate.origin()}, candidate.expansion().generator(), Bytes{fingerprint},
-      int{candidate.status()}, candidate);
+      int{candidate.status()}, Bytes{sketch}, candidate);
   connection().Run("INSERT INTO texts VALUES (?, ?, ?, ?)", problem, candidate.id(),
                    Bytes{content.bytes}, Bytes{transcript.bytes});
 }
@@ -49,6 +49,40 @@ void Journal::AddVerdict(int64_t problem, int64_t candidate, const v1::Verdict& 
                          const Packed& logs) {
   connection().Run("INSERT INTO verdicts VALUES (NULL, ?, ?, ?, ?)", problem, candidate, verdict,
                    Bytes{logs.bytes});
+}
+
+int64_t Journal::JoinRegion(int64_t problem, int64_t region) {
+  const int64_t members =
+      1 + connection().Integer("SELECT joined FROM regions WHERE problem_id = ? AND id = ?",
+                               problem, region);
+  connection().Run("REPLACE INTO regions VALUES (?, ?, ?)", problem, region, members);
+  return members;
+}
+
+void Journal::PutBucket(int64_t problem, int64_t band, int64_t region) {
+  connection().Run("REPLACE INTO buckets VALUES (?, ?, ?)", problem, band, region);
+}
+
+int64_t Journal::ClaimKey(int64_t problem, int stage, const std::string& key, int64_t candidate) {
+  connection().Run("INSERT OR IGNORE INTO equivalents VALUES (?, ?, ?, ?)", problem, stage, key,
+                   candidate);
+  return connection().Integer(
+      "SELECT candidate_id FROM equivalents WHERE problem_id = ? AND stage = ? AND key = ?",
+      problem, stage, key);
+}
+
+void Journal::ForgetKeys(int64_t problem) {
+  connection().Run("DELETE FROM equivalents WHERE problem_id = ?", problem);
+}
+
+void Journal::PutApproach(int64_t problem, const std::string& key, std::optional<double> fitness,
+                          const stored::Approach& record) {
+  connection().Run("REPLACE INTO approaches VALUES (?, ?, ?, ?, ?, ?)", problem, record.id(), key,
+                   record.approach().state() == v1::APPROACH_STATE_OPEN ? 1 : 0, fitness, record);
+}
+
+void Journal::ForgetApproaches(int64_t problem) {
+  connection().Run("DELETE FROM approaches WHERE problem_id = ?", problem);
 }
 
 void Journal::PutTask(int64_t problem, const stored::Task& task) {

@@ -30,13 +30,24 @@ class Journal : public Reader {
 
   // An empty fingerprint keeps it out of `FindOriginal`.
   void AddCandidate(int64_t problem, const v1::Candidate& candidate, const std::string& fingerprint,
-                    const Packed& content, const Packed& transcript);
+                    const std::string& sketch, const Packed& content, const Packed& transcript);
   // With no standing, it is pending.
   void UpdateCandidate(int64_t problem, const v1::Candidate& candidate,
                        const std::optional<Standing>& standing);
   void ForgetFingerprint(int64_t problem, int64_t id);
   void AddVerdict(int64_t problem, int64_t candidate, const v1::Verdict& verdict,
                   const Packed& logs);
+
+  // Returns how many members the region had.
+  int64_t JoinRegion(int64_t problem, int64_t region);
+  void PutBucket(int64_t problem, int64_t band, int64_t region);
+  // Returns the first candidate to have that key in that stage, which may be this one.
+  int64_t ClaimKey(int64_t problem, int stage, const std::string& key, int64_t candidate);
+  void ForgetKeys(int64_t problem);
+  // `fitness` is that of its best.
+  void PutApproach(int64_t problem, const std::string& key, std::optional<double> fitness,
+                   const stored::Approach& record);
+  void ForgetApproaches(int64_t problem);
 
   void PutTask(int64_t problem, const stored::Task& task);
   void DeleteTask(int64_t problem, int64_t id);

@@ -157,6 +157,38 @@ void Reader::Replay(int64_t problem, absl::FunctionRef<void(const v1::Candidate&
   while (rows.Next()) visit(rows.Parse<v1::Candidate>(0));
 }
 
+std::string Reader::GetSketch(int64_t problem, int64_t id) {
+  Rows rows = connection_.Query("SELECT sketch FROM candidates WHERE problem_id = ? AND id = ?",
+                                problem, id);
+  return rows.Next() ? std::string(rows.View(0)) : "";
+}
+
+int64_t Reader::FindRegion(int64_t problem, int64_t band) {
+  return connection_.Integer("SELECT region_id FROM buckets WHERE problem_id = ? AND band = ?",
+                             problem, band);
+}
+
+std::optional<stored::Approach> Reader::FindApproach(int64_t problem, const std::string& key) {
+  return connection_.Find<stored::Approach>(
+      "SELECT record FROM approaches WHERE problem_id = ? AND key = ?", problem, key);
+}
+
+void Reader::VisitApproaches(int64_t problem, int64_t after_id,
+                             absl::FunctionRef<bool(stored::Approach)> visit) {
+  Rows rows =
+      connection_.Query("SELECT record FROM approaches WHERE problem_id = ? AND id > ? ORDER BY id",
+                        problem, after_id);
+  while (rows.Next() && visit(rows.Parse<stored::Approach>(0))) {
+  }
+}
+
+std::vector<stored::Approach> Reader::BestApproaches(int64_t problem, bool open, int most) {
+  return All<stored::Approach>(
+      connection_.Query("SELECT record FROM approaches WHERE problem_id = ? AND open = ? ORDER BY "
+                        "fitness DESC, id LIMIT ?",
+                        problem, open ? 1 : 0, most));
+}
+
 std::vector<stored::Task> Reader::OpenTasks(int64_t problem) {
   return All<stored::Task>(
       connection_.Query("SELECT record FROM tasks WHERE problem_id = ? ORDER BY id", problem));

@@ -59,6 +59,18 @@ class Reader {
   // The settled ones, in the order that they settled.
   void Replay(int64_t problem, absl::FunctionRef<void(const v1::Candidate&)> visit);
 
+  // Empty when it has none.
+  std::string GetSketch(int64_t problem, int64_t id);
+  // 0 when no region has that band.
+  int64_t FindRegion(int64_t problem, int64_t band);
+
+  std::optional<stored::Approach> FindApproach(int64_t problem, const std::string& key);
+  // In the order first seen.
+  void VisitApproaches(int64_t problem, int64_t after_id,
+                       absl::FunctionRef<bool(stored::Approach)> visit);
+  // The open ones or the others, best first. A `most` of -1 stands for all.
+  std::vector<stored::Approach> BestApproaches(int64_t problem, bool open, int most = -1);
+
   std::vector<stored::Task> OpenTasks(int64_t problem);
   std::optional<stored::Lease> FindLease(int64_t id);
   std::vector<stored::Lease> LiveLeases();

@@ -35,6 +35,7 @@ CREATE TABLE candidates (
   settled INTEGER,                -- its place in the order of settling
   fitness REAL,                   -- when passed: the score, signed so that more is better
   tie_break REAL,
+  sketch BLOB NOT NULL,           -- see server/gates/sketch.h; may be empty
   record BLOB NOT NULL,           -- coppice.v1.Candidate, without content
   PRIMARY KEY (problem_id, id)
 ) STRICT;
@@ -51,6 +52,40 @@ CREATE TABLE texts (              -- written once for each candidate
   transcript BLOB NOT NULL,       -- zstd of coppice.v1.Transcript
   PRIMARY KEY (problem_id, candidate_id)
 ) STRICT;
+
+CREATE TABLE regions (            -- groups of near-duplicates that have more than one member
+  problem_id INTEGER NOT NULL,
+  id INTEGER NOT NULL,            -- the first member's
+  joined INTEGER NOT NULL,        -- how many came after it
+  PRIMARY KEY (problem_id, id)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE buckets (            -- the latest region whose sketch has this band
+  problem_id INTEGER NOT NULL,
+  band INTEGER NOT NULL,
+  region_id INTEGER NOT NULL,
+  PRIMARY KEY (problem_id, band)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE equivalents (        -- the first candidate that a stage gave this key
+  problem_id INTEGER NOT NULL,
+  stage INTEGER NOT NULL,
+  key TEXT NOT NULL,
+  candidate_id INTEGER NOT NULL,
+  PRIMARY KEY (problem_id, stage, key)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE approaches (         -- follows from the settled candidates
+  problem_id INTEGER NOT NULL,
+  id INTEGER NOT NULL,
+  key TEXT NOT NULL,
+  open INTEGER NOT NULL,
+  fitness REAL,                   -- of its best
+  record BLOB NOT NULL,           -- coppice.records.v1.Approach
+  PRIMARY KEY (problem_id, id),
+  UNIQUE (problem_id, key)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX approaches_by_fitness ON approaches (problem_id, open, fitness DESC);
 
 CREATE TABLE verdicts (           -- append-only
   id INTEGER PRIMARY KEY,

@@ -1,11 +1,17 @@
 find_package(GTest CONFIG REQUIRED)
 
+coppice_library(coppice_simulation simulation coppice_policies)
+
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS base/*.cc storage/*.cc server/*.cc client/*.cc)
 add_executable(coppice_tests ${test_sources})
 coppice_settings(coppice_tests)
 target_link_libraries(coppice_tests PRIVATE
-    coppice_engine coppice_generators coppice_problem_file GTest::gmock GTest::gtest_main)
+    coppice_engine coppice_generators coppice_problem_file coppice_simulation GTest::gmock GTest::gtest_main)
 
 add_executable(coppice_bench bench/daemon_bench.cc)
 coppice_settings(coppice_bench)
 target_link_libraries(coppice_bench PRIVATE coppice_client coppice_storage)
+
+add_executable(coppice_policy_bench bench/policy_bench.cc)
+coppice_settings(coppice_policy_bench)
+target_link_libraries(coppice_policy_bench PRIVATE coppice_simulation)

@@ -6,7 +6,9 @@
 
 #include "absl/strings/str_join.h"
 #include "base/failure.h"
+#include "base/hash.h"
 #include "base/limits.h"
+#include "base/problem/approach.h"
 #include "base/problem/objective.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -15,7 +17,13 @@ namespace coppice {
 namespace {
 
 std::optional<v1::Failure> Objection(const v1::Problem& problem, int index,
-                                     const v1::Verdict& verdict) {
+                                     const v1::Verdict& verdict, const std::string& approach) {
+  // A later stage may still put its own label on it.
+  const bool labelled =
+      !verdict.approach().empty() || verdict.partial() || index + 1 == problem.stages_size();
+  if (labelled && IsBanned(problem.approaches(), approach))
+    return MakeFailure(v1::FAILURE_KIND_BANNED_APPROACH, "the approach `", approach, "` is banned");
+  if (verdict.partial()) return std::nullopt;
   if (const auto missing = MissingMetric(problem, index, verdict)) {
     return MakeFailure(v1::FAILURE_KIND_BAD_RESULT, *missing);
   }
@@ -52,21 +60,26 @@ std::optional<std::string> MissingMetric(const v1::Problem& problem, int stage,
                                          const v1::Verdict& verdict) {
   const std::string& metric = problem.objective().metric();
   const bool needed = stage == ScoringStage(problem) || problem.stages(stage).has_threshold();
-  if (!needed || verdict.has_failure() || verdict.metrics().contains(metric)) return std::nullopt;
+  if (!needed || verdict.has_failure() || verdict.partial() || verdict.metrics().contains(metric))
+    return std::nullopt;
   std::vector<std::string> found;
   for (const auto& [name, value] : verdict.metrics()) found.push_back("`" + name + "`");
   std::ranges::sort(found);
-  return absl::StrCat("stage `", problem.stages(stage).name(),
-                      "` gave no number for the objective's metric `", metric, "`; it gave ",
-                      found.empty() ? "no numbers at all (a number in quotes is text)"
-                                    : OneLine(absl::StrJoin(found, ", "), 1000));
+  return absl::StrCat(
+      "stage `", problem.stages(stage).name(), "` gave no number for the objective's metric `",
+      metric, "`; it gave ",
+      found.empty() ? "no numbers at all (a number in quotes is text)"
+                    : OneLine(absl::StrJoin(found, ", "), 1000),
+      verdict.feedback().empty() ? "" : ", and said: ", HeadAndTail(verdict.feedback(), kKiB));
 }
 
 void ApplyVerdict(const v1::Problem& problem, int stage, v1::Verdict& verdict,
                   v1::Candidate& candidate) {
   verdict.set_stage(problem.stages(stage).name());
+  verdict.set_approach(TidyApproach(verdict.approach()));
+  if (!verdict.approach().empty()) candidate.set_approach(verdict.approach());
   if (!verdict.has_failure()) {
-    if (const auto failure = Objection(problem, stage, verdict))
+    if (const auto failure = Objection(problem, stage, verdict, candidate.approach()))
       *verdict.mutable_failure() = *failure;
   }
   // The scoring stage's value of the objective stands, whatever later stages say.
@@ -74,6 +87,11 @@ void ApplyVerdict(const v1::Problem& problem, int stage, v1::Verdict& verdict,
   if (stage > ScoringStage(problem)) verdict.mutable_metrics()->erase(metric);
   DropNonFinite(*verdict.mutable_metrics());
   for (const auto& [name, value] : verdict.metrics()) (*candidate.mutable_metrics())[name] = value;
+  DropNonFinite(*verdict.mutable_cases());
+  if (!verdict.cases().empty()) *candidate.mutable_cases() = verdict.cases();
+  if (verdict.equivalence_key().size() > kMaxNameBytes)
+    verdict.set_equivalence_key(HashOf(verdict.equivalence_key()));
+  if (!verdict.equivalence_key().empty()) candidate.set_equivalence_key(verdict.equivalence_key());
   if (!verdict.feedback().empty()) {
     const absl::string_view joint = candidate.feedback().empty() ? "" : "\n";
     candidate.set_feedback(HeadAndTail(
@@ -83,10 +101,22 @@ void ApplyVerdict(const v1::Problem& problem, int stage, v1::Verdict& verdict,
   if (verdict.has_failure()) {
     candidate.set_status(v1::CANDIDATE_STATUS_FAILED);
     *candidate.mutable_failure() = verdict.failure();
+  } else if (verdict.partial()) {
+    candidate.set_status(v1::CANDIDATE_STATUS_PARTIAL);
   } else if (stage + 1 == problem.stages_size()) {
     candidate.set_status(v1::CANDIDATE_STATUS_PASSED);
     candidate.set_score(ScoringStage(problem) < 0 ? 1 : candidate.metrics().at(metric));
   }
+}
+
+std::optional<std::string> Oversize(const v1::Verdict& verdict) {
+  if (verdict.cases_size() > kMaxCases) return absl::StrCat("has more than ", kMaxCases, " cases");
+  int64_t bytes = 0;
+  for (const auto* numbers : {&verdict.metrics(), &verdict.cases()}) {
+    for (const auto& [name, value] : *numbers) bytes += std::ssize(name) + 8;
+  }
+  if (bytes <= kMaxMetricsBytes) return std::nullopt;
+  return "has more metrics than fit in " + FormatSize(kMaxMetricsBytes);
 }
 
 std::optional<v1::Failure> SizeFailure(const v1::Problem& problem, int64_t size_bytes) {

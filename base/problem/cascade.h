@@ -17,10 +17,13 @@ int ScoringStage(const v1::Problem& problem);
 std::optional<std::string> MissingMetric(const v1::Problem& problem, int stage,
                                          const v1::Verdict& verdict);
 
-// Completes `verdict` by the problem's rules (a finite objective, the threshold), and folds it into
-// `candidate`, which stays PENDING only if another stage is to follow.
+// Completes `verdict` by the problem's rules (a finite objective, the threshold, bans), and folds
+// it into `candidate`, which stays PENDING only if another stage is to follow.
 void ApplyVerdict(const v1::Problem& problem, int stage, v1::Verdict& verdict,
                   v1::Candidate& candidate);
+
+// What the verdict has too much of, if anything.
+std::optional<std::string> Oversize(const v1::Verdict& verdict);
 
 // The failure of a candidate of that size, if it is above the problem's cap or the daemon's.
 std::optional<v1::Failure> SizeFailure(const v1::Problem& problem, int64_t size_bytes);

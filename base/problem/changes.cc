@@ -32,7 +32,7 @@ void CompareValues(const std::string& path, const Json& before, const Json& afte
       CompareValues(absl::StrCat(path, "[", i, "]"), before[i], after[i], changes);
   } else {
     static const LazyRE2 kScoring = {
-        R"(stages.*|objective\.(metric|goal|tie_break.*)|candidate\.(kind|suffix))"};
+        R"(stages.*|objective\.(metric|goal|tie_break.*)|candidate\.(kind|suffix)|approaches\.banned)"};
     const auto show = [](const Json& value) {
       return value.is_null() ? "unset" : OneLine(Dump(value), 80);
     };

@@ -9,7 +9,7 @@ namespace coppice {
 
 // How a problem differs from its earlier form, one line for each difference.
 struct Changes {
-  // These may change a candidate's verdict or rank: stages, files, the objective.
+  // These may change a candidate's verdict or rank: stages, files, the objective, bans.
   std::vector<std::string> scoring;
   std::vector<std::string> other;
 };

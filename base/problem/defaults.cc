@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
@@ -35,6 +36,7 @@ void FillGenerators(v1::Problem& problem) {
       *generator.mutable_timeout() =
           ToProto(generator.has_model() ? absl::Minutes(10) : absl::Hours(1));
     }
+    if (!generator.has_weight()) generator.set_weight(1);
     if (!generator.name().empty()) continue;
     const std::string name = generator.has_model()     ? generator.model().name()
                              : generator.has_command() ? "command"
@@ -43,6 +45,54 @@ void FillGenerators(v1::Problem& problem) {
     const int use = ++uses[name];
     generator.set_name(use == 1 ? name : absl::StrCat(name, "-", use));
   }
+}
+
+// The further ones go to the end, so that a mistake is still found at the index that it has in the
+// file.
+void SplitByTemperature(v1::Problem& problem) {
+  for (int i = 0, listed = problem.generators_size(); i < listed; ++i) {
+    v1::Generator whole = problem.generators(i);
+    const auto temperatures = std::exchange(*whole.mutable_temperatures(), {});
+    if (!whole.has_model() || whole.model().has_temperature() ||
+        temperatures.size() > kMaxTemperatures)
+      continue;
+    for (int k = 0; k < temperatures.size(); ++k) {
+      v1::Generator& part = (k == 0 ? *problem.mutable_generators(i) : *problem.add_generators()) =
+          whole;
+      part.set_name(absl::StrCat(whole.name(), "@", temperatures[k]));
+      part.set_weight(whole.weight() / temperatures.size());
+      part.mutable_model()->set_temperature(temperatures[k]);
+    }
+  }
+}
+
+void FillSearch(const v1::Objective& objective, v1::SearchSettings& search) {
+  if (search.policy().empty()) {
+    search.set_policy(!objective.others().empty()  ? "pareto"
+                      : !search.features().empty() ? "map_elites"
+                                                   : "auto");
+  }
+  if (search.mixture() == v1::MIXTURE_UNSPECIFIED) search.set_mixture(v1::MIXTURE_WEIGHTS);
+  v1::Proximity& proximity = *search.mutable_proximity();
+  if (proximity.near() == 0) proximity.set_near(proximity.has_embeddings() ? 0.9 : 0.8);
+  if (!search.has_exploration()) search.set_exploration(1);
+  if (search.islands() == 0) search.set_islands(4);
+  if (search.reset_interval() == 0)
+    search.set_reset_interval(25 * std::clamp(search.islands(), 1, 100));
+  if (search.migration_interval() == 0) search.set_migration_interval(20);
+  if (search.features().empty() && search.policy() == "map_elites") {
+    search.add_features()->set_metric("size");
+    search.add_features()->set_metric("drift");
+  }
+  for (v1::Feature& feature : *search.mutable_features()) {
+    if (feature.bins() == 0) feature.set_bins(10);
+  }
+}
+
+void FillPrompt(v1::PromptSettings& prompt) {
+  if (!prompt.has_inspirations()) prompt.set_inspirations(2);
+  if (!prompt.has_ancestors()) prompt.set_ancestors(0);
+  if (!prompt.has_siblings()) prompt.set_siblings(3);
 }
 
 }  // namespace
@@ -63,7 +113,11 @@ void FillDefaults(v1::Problem& problem) {
 
   for (int i = 0; i < problem.stages_size(); ++i) FillStage(i, *problem.mutable_stages(i));
   FillGenerators(problem);
-  if (problem.search().policy().empty()) problem.mutable_search()->set_policy("auto");
+  SplitByTemperature(problem);
+  FillSearch(objective, *problem.mutable_search());
+  FillPrompt(*problem.mutable_prompt());
+  v1::ApproachSettings& approaches = *problem.mutable_approaches();
+  if (approaches.distinct() > 0 && approaches.patience() == 0) approaches.set_patience(20);
   if (problem.budget().ByteSizeLong() == 0) problem.mutable_budget()->set_candidates(100);
   problem.mutable_stop();
   std::sort(problem.mutable_files()->pointer_begin(), problem.mutable_files()->pointer_end(),

@@ -41,9 +41,9 @@ std::string Needs::Describe() const {
   return text;
 }
 
-Needs NeedsOf(const std::string& problem, const v1::Stage& stage) {
+Needs NeedsOf(const v1::Problem& problem, const v1::Stage& stage) {
   Needs needs = {v1::ROLE_VERIFY,
-                 problem,
+                 problem.name(),
                  stage.worker().empty() ? kBuiltinCommand : stage.worker(),
                  {stage.labels().begin(), stage.labels().end()}};
   const bool reads_variables =
@@ -56,19 +56,20 @@ Needs NeedsOf(const std::string& problem, const v1::Stage& stage) {
   return needs;
 }
 
-Needs NeedsOf(const std::string& problem, const v1::Generator& generator) {
-  Needs needs = {v1::ROLE_GENERATE, problem, generator.worker(), {}};
+Needs NeedsOf(const v1::Problem& problem, const v1::Generator& generator) {
+  Needs needs = {v1::ROLE_GENERATE, problem.name(), generator.worker(), {}};
   if (generator.has_mutate()) needs.name = kBuiltinMutate;
   if (generator.has_command()) {
     needs.name = kBuiltinCommand;
     needs.labels.push_back(PermissionLabel("commands"));
   }
-  if (generator.has_model()) {
-    needs.name = kBuiltinModel;
-    if (!generator.model().api_base().empty() || !generator.model().api_key_env().empty()) {
-      needs.labels.push_back(PermissionLabel("endpoints"));
-    }
-  }
+  if (generator.has_model()) needs.name = kBuiltinModel;
+  const auto has_own_endpoint = [](const auto& model) {
+    return !model.api_base().empty() || !model.api_key_env().empty();
+  };
+  if (has_own_endpoint(generator.model()) ||
+      (!generator.has_worker() && has_own_endpoint(problem.search().proximity().embeddings())))
+    needs.labels.push_back(PermissionLabel("endpoints"));
   return needs;
 }
 

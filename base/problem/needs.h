@@ -29,7 +29,7 @@ struct Needs {
   std::string Describe() const;
 };
 
-Needs NeedsOf(const std::string& problem, const v1::Stage& stage);
-Needs NeedsOf(const std::string& problem, const v1::Generator& generator);
+Needs NeedsOf(const v1::Problem& problem, const v1::Stage& stage);
+Needs NeedsOf(const v1::Problem& problem, const v1::Generator& generator);
 
 }  // namespace coppice

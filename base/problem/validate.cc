@@ -15,7 +15,9 @@
 #include "base/hash.h"
 #include "base/limits.h"
 #include "base/problem/bundle.h"
+#include "base/problem/checker.h"
 #include "base/problem/command.h"
+#include "base/problem/validate_search.h"
 #include "base/text.h"
 #include "base/times.h"
 #include "base/units.h"
@@ -27,23 +29,13 @@ constexpr int kMaxListLength = 100;
 constexpr int kMaxSeeds = 1000;
 constexpr int64_t kMaxSeedBytes = 64 * kMiB;
 
-std::string Item(absl::string_view list, int index) { return absl::StrCat(list, "[", index, "]"); }
-
-bool IsName(const std::string& name) {
-  return !name.empty() && name.size() <= kMaxNameBytes &&
-         std::ranges::none_of(name, absl::ascii_iscntrl);
-}
-
 bool IsSpan(const google::protobuf::Duration& duration) {
   return FromProto(duration) > absl::ZeroDuration() && FromProto(duration) < kLongestSpan;
 }
 
-bool IsAmount(double value) { return std::isfinite(value) && value >= 0; }
-
-// Keeps the first mistake that it is shown.
-class Checker {
+class ProblemChecker : Checker {
  public:
-  explicit Checker(const v1::Problem& problem) : problem_(problem) {}
+  explicit ProblemChecker(const v1::Problem& problem) : problem_(problem) {}
 
   absl::Status Run() {
     Require(IsName(problem_.name()) && !absl::StrContains(problem_.name(), '/') &&
@@ -75,17 +67,13 @@ class Checker {
       Require(IsName(generator.name()) && names.insert(generator.name()).second,
               Item("generators", i) + ".name", "each generator needs a short name of its own");
     }
+    if (problem_.search().proximity().has_embeddings())
+      CheckEmbedder(problem_.search().proximity().embeddings());
     CheckBudget();
     return mistake_;
   }
 
  private:
-  template <typename... Parts>
-  void Require(bool holds, absl::string_view path, const Parts&... parts) {
-    if (!holds && mistake_.ok())
-      mistake_ = Error(v1::ERROR_REASON_INVALID_PROBLEM, path, ": ", parts...);
-  }
-
   void CheckFiles() {
     Require(problem_.files_size() <= kMaxBundleFiles, "files", "more than the limit of ",
             kMaxBundleFiles);
@@ -161,9 +149,16 @@ class Checker {
     Require(IsName(objective.metric()), "objective.metric", "needs 1 to 200 bytes");
     Require(v1::Goal_IsValid(objective.goal()), "objective.goal", "is not known");
     Require(std::isfinite(objective.target()), "objective.target", "must be finite");
-    Require(!objective.has_tie_break() || (!objective.tie_break().metric().empty() &&
-                                           objective.tie_break().goal() != v1::GOAL_UNSPECIFIED),
-            "objective.tie_break", "needs both keys, as {metric: size, goal: minimize}");
+    if (objective.has_tie_break()) CheckCriterion(objective.tie_break(), "objective.tie_break");
+    Require(objective.others_size() <= 15, "objective.others", "at most 15");
+    for (int i = 0; i < objective.others_size(); ++i)
+      CheckCriterion(objective.others(i), Item("objective.others", i));
+  }
+
+  void CheckCriterion(const v1::Criterion& criterion, absl::string_view path) {
+    Require(IsName(criterion.metric()) && criterion.goal() != v1::GOAL_UNSPECIFIED &&
+                v1::Goal_IsValid(criterion.goal()),
+            path, "needs both keys, as {metric: size, goal: minimize}");
   }
 
   void CheckCommand(const v1::Command& command, const std::string& path) {
@@ -255,6 +250,10 @@ class Checker {
     Require(!generator.has_mutate() || !problem_.candidate().seeds().empty(), path,
             "`mutate`, the generator when no model is named, needs a seed to change: set "
             "`candidate.seeds`, or name a model");
+    Require(generator.weight() > 0 && generator.weight() <= 1e9, path + ".weight",
+            "must be above 0, and at most 1e9");
+    Require(generator.temperatures().empty(), path + ".temperatures", "takes up to ",
+            kMaxTemperatures, " numbers, for a `model` that has no `temperature`");
     if (generator.has_model()) CheckModel(generator.model(), path + ".model");
     if (generator.has_command()) {
       CheckCommand(generator.command(), path + ".command");
@@ -280,6 +279,20 @@ class Checker {
             path, "its token limit must be from 1 to 100,000,000");
     Require(IsAmount(model.temperature()), path + ".temperature", "may not be negative");
     Require(IsAmount(model.top_p()), path + ".top_p", "may not be negative");
+    CheckEndpoint(model, path);
+  }
+
+  void CheckEmbedder(const v1::Embedder& embedder) {
+    const std::string path = "search.proximity.embeddings";
+    Require(!embedder.name().empty(), path, "needs a `name`");
+    Require(IsAmount(embedder.input_price()), path, "a price may not be negative");
+    Require(!problem_.budget().has_cost_usd() || embedder.has_input_price(), "budget.cost_usd",
+            "cannot be kept, because `", path, "` has no `input_price`");
+    CheckEndpoint(embedder, path);
+  }
+
+  template <typename Model>
+  void CheckEndpoint(const Model& model, const std::string& path) {
     Require(RE2::FullMatch(model.api_base(), R"(|https?://[^/@\s]+(/\S*)?)"), path + ".api_base",
             "must be an http:// or https:// URL, with no password in it");
     Require(RE2::FullMatch(model.api_key_env(), R"(|[A-Za-z_]\w*)"), path + ".api_key_env",
@@ -306,11 +319,13 @@ class Checker {
   }
 
   const v1::Problem& problem_;
-  absl::Status mistake_;
 };
 
 }  // namespace
 
-absl::Status Validate(const v1::Problem& problem) { return Checker(problem).Run(); }
+absl::Status Validate(const v1::Problem& problem) {
+  RETURN_IF_ERROR(ProblemChecker(problem).Run());
+  return ValidateSearch(problem);
+}
 
 }  // namespace coppice

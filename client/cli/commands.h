@@ -6,6 +6,7 @@ namespace coppice {
 
 CommandEntry InitCommand();
 CommandEntry RunCommand();
+CommandEntry OpenEvolveCommand();
 CommandEntry VerifyCommand();
 CommandEntry ServeCommand();
 CommandEntry WorkerCommand();
@@ -15,6 +16,8 @@ CommandEntry StatusCommand();
 CommandEntry WatchCommand();
 CommandEntry TreeCommand();
 CommandEntry ShowCommand();
+CommandEntry PopulationsCommand();
+CommandEntry ApproachesCommand();
 CommandEntry ExportCommand();
 CommandEntry PauseCommand();
 CommandEntry ResumeCommand();

@@ -1,3 +1,5 @@
+#include <nlohmann/json.hpp>
+
 #include "base/errors.h"
 #include "base/json.h"
 #include "client/cli/commands.h"
@@ -6,27 +8,57 @@
 namespace coppice {
 namespace {
 
+// With `prompt` as the list of messages that chat APIs take, and `reply`.
+absl::StatusOr<Json> WithTranscript(const Session& session, int64_t id) {
+  auto request = About<v1::GetCandidateRequest>(session.problem);
+  request.set_id(id);
+  request.set_include_transcript(true);
+  ASSIGN_OR_RETURN(const v1::GetCandidateResponse whole, session.client.Send(request));
+  Json line = ToJson(whole.candidate());
+  line["prompt"] = Json::array();
+  for (const v1::PromptMessage& message : whole.transcript().prompt()) {
+    std::string text;
+    for (const v1::PromptSegment& segment : message.segments()) text += segment.text();
+    line["prompt"].push_back({{"role", message.role()}, {"content", text}});
+  }
+  line["reply"] = whole.transcript().reply();
+  return line;
+}
+
 class Exporter : public Command {
  public:
   void Declare(Flags& flags) override {
     target_.Declare(flags);
+    flags.Switch("--prompts", prompts_, "Add each candidate's `prompt` and `reply`");
     flags.Switch("--json", json_, "The same as without");
   }
 
   absl::StatusOr<int> Run() override {
     ASSIGN_OR_RETURN(const Session session, target_.Open());
     auto request = About<v1::ListCandidatesRequest>(session.problem);
-    request.set_include_content(true);
+    request.set_include_content(!prompts_);
     request.set_page_size(1000);
-    RETURN_IF_ERROR(session.client.ForEachPage(request, [](const v1::ListCandidatesResponse& page) {
-      for (const v1::Candidate& candidate : page.candidates()) Print(ToJsonText(candidate) + "\n");
-      return true;
-    }));
+    absl::Status status;
+    RETURN_IF_ERROR(
+        session.client.ForEachPage(request, [&](const v1::ListCandidatesResponse& page) {
+          return (status = PrintPage(session, page)).ok();
+        }));
+    RETURN_IF_ERROR(status);
     return kSuccess;
   }
 
  private:
+  absl::Status PrintPage(const Session& session, const v1::ListCandidatesResponse& page) const {
+    for (const v1::Candidate& candidate : page.candidates()) {
+      ASSIGN_OR_RETURN(const Json line, prompts_ ? WithTranscript(session, candidate.id())
+                                                 : absl::StatusOr<Json>(ToJson(candidate)));
+      Print(Dump(line) + "\n");
+    }
+    return absl::OkStatus();
+  }
+
   Target target_;
+  bool prompts_ = false;
   bool json_ = false;
 };
 
@@ -34,7 +66,7 @@ class Exporter : public Command {
 
 CommandEntry ExportCommand() {
   return {"export", "Print every candidate as JSON Lines, oldest first",
-          "coppice export --db coppice-out/bin-packing > candidates.jsonl",
+          "coppice export --prompts --db coppice-out/bin-packing > candidates.jsonl",
           std::make_unique<Exporter>()};
 }
 

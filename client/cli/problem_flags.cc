@@ -31,7 +31,9 @@ void ProblemFlags::Declare(Flags& flags) {
                "The budget of candidates, as a total. A larger one reopens a finished search");
   flags.Text("--model", "NAME", overrides.model,
              "Generate with this model. With none, numbers and operators are mutated");
-  flags.Text("--policy", "NAME", overrides.policy, "How parents are chosen");
+  flags.Text("--policy", "NAME", overrides.policy,
+             "How parents are chosen: auto, best_of_n, refine, flat_ucb, puct, ab_mcts, islands, "
+             "map_elites or pareto");
   flags.Number("--seed", overrides.seed, 0, kAny, "Every random choice follows from it");
   flags.Text("--name", "NAME", overrides.name, "Store the search under this name");
   flags.Switch("--rescore", rescore,
@@ -39,11 +41,12 @@ void ProblemFlags::Declare(Flags& flags) {
                "for that");
 }
 
-absl::StatusOr<v1::SubmitProblemResponse> ProblemFlags::Submit(const SearchClient& client,
-                                                               const ProblemFile& loaded) const {
+absl::StatusOr<v1::SubmitProblemResponse> Submit(const SearchClient& client,
+                                                 const ProblemFile& loaded, bool rescore) {
   RETURN_IF_ERROR(client.UploadFiles(loaded.problem, loaded.folder));
   v1::SubmitProblemRequest request;
   *request.mutable_problem() = loaded.problem;
+  request.mutable_inline_files()->insert(loaded.inline_files.begin(), loaded.inline_files.end());
   request.set_rescore(rescore);
   WarnOfLostModel(client, loaded);
   auto response = client.Send(request);

@@ -16,10 +16,11 @@ struct ProblemFlags {
   bool rescore = false;
 
   void Declare(Flags& flags);
-  // Uploads the files, submits the problem, and logs what has changed since last time.
-  absl::StatusOr<v1::SubmitProblemResponse> Submit(const SearchClient& client,
-                                                   const ProblemFile& loaded) const;
 };
+
+// Uploads the files, submits the problem, and logs what has changed since last time.
+absl::StatusOr<v1::SubmitProblemResponse> Submit(const SearchClient& client,
+                                                 const ProblemFile& loaded, bool rescore);
 
 // `--sandbox`.
 struct SandboxFlag {

@@ -26,6 +26,12 @@ std::string StateText(v1::ProblemState state, v1::StopReason stop, v1::PauseReas
                       state == v1::PROBLEM_STATE_FINISHED ? Word(stop) : Word(pause), ")");
 }
 
+// For a share from 0 to 1.
+const char* Bar(double share) {
+  static constexpr std::array kBars = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  return kBars[std::lround(std::clamp(share, 0.0, 1.0) * (kBars.size() - 1))];
+}
+
 std::string BudgetText(const v1::Budget& budget) {
   std::vector<std::string> parts;
   if (budget.has_candidates()) parts.push_back(absl::StrCat(budget.candidates(), " candidates"));
@@ -41,9 +47,43 @@ std::string SettledText(const v1::CandidateSettled& settled) {
   if (settled.has_score())
     return absl::StrCat(
         who, settled.best() ? "is the best so far: " : "passed: ", FormatScore(settled.score()));
-  return who + (settled.status() == v1::CANDIDATE_STATUS_FAILED
-                    ? "failed: " + Word(settled.failure_kind())
-                    : "is a duplicate");
+  if (settled.status() == v1::CANDIDATE_STATUS_FAILED)
+    return who + "failed: " + Word(settled.failure_kind());
+  return who +
+         (settled.status() == v1::CANDIDATE_STATUS_PARTIAL ? "is right so far" : "is a duplicate");
+}
+
+std::string ApproachesText(const v1::ApproachCounts& counts) {
+  if (counts.seen() + counts.wanted() == 0) return "";
+  return absl::StrCat(counts.seen(), " seen",
+                      counts.wanted() > 0 ? absl::StrCat(", ", counts.succeeded(), " of ",
+                                                         counts.wanted(), " succeeded")
+                                          : "",
+                      counts.used_up() > 0 ? absl::StrCat(", ", counts.used_up(), " used up") : "");
+}
+
+std::string DiversityText(const v1::Summary& summary) {
+  if (summary.diversity().empty()) return "";
+  double widest = 1e-9;
+  for (const v1::Diversity& each : summary.diversity()) widest = std::max(widest, each.spread());
+  const v1::Diversity& last = *summary.diversity().rbegin();
+  std::string text =
+      absl::StrFormat("spread %.2f, repeats %.0f%%  ", last.spread(), 100 * last.repeats());
+  for (const v1::Diversity& each : summary.diversity())
+    text += summary.diversity_size() > 1 ? Bar(each.spread() / widest) : "";
+  return text;
+}
+
+std::string YieldText(const v1::Summary& summary) {
+  if (summary.generators_size() < 2) return "";
+  std::string text;
+  for (const auto& [name, yield] :
+       std::map<std::string, v1::Yield>(summary.generators().begin(), summary.generators().end())) {
+    const std::string spent = SpendText(yield.spent());
+    absl::StrAppend(&text, name, ": ", yield.gains(), " of ", yield.candidates(),
+                    " beat their parent", spent.empty() ? "" : ", ", spent, "\n");
+  }
+  return text;
 }
 
 }  // namespace
@@ -58,6 +98,7 @@ std::string CountsText(const v1::Summary& summary) {
       counts.generated(), " generated",
       counts.submitted() > 0 ? absl::StrCat(", ", counts.submitted(), " submitted") : "", ": ",
       counts.passed(), " passed, ", counts.failed(), " failed, ", counts.duplicate(), " duplicate",
+      counts.partial() > 0 ? absl::StrCat(", ", counts.partial(), " partial") : "",
       counts.pending() > 0 ? absl::StrCat(", ", counts.pending(), " pending") : "");
 }
 
@@ -69,7 +110,6 @@ std::string SpendText(const v1::Usage& usage) {
 }
 
 std::string Sparkline(const v1::Summary& summary) {
-  static constexpr std::array kBars = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   constexpr int kWidth = 16;
   const auto& trend = summary.trend();
   if (trend.size() < 2) return "";
@@ -85,7 +125,7 @@ std::string Sparkline(const v1::Summary& summary) {
       ++reached;
     const double share =
         range == 0 ? 0 : (trend[reached].score() / 2 - trend[0].score() / 2) / range;
-    line += kBars[std::lround(std::clamp(share, 0.0, 1.0) * (kBars.size() - 1))];
+    line += Bar(share);
   }
   return line;
 }
@@ -101,12 +141,15 @@ std::string SummaryText(const v1::Summary& summary) {
                                          Word(objective.goal()), ")  ", Sparkline(summary))
                           : "nothing has passed");
   text += Row("candidates", CountsText(summary));
+  text += Row("approaches", ApproachesText(summary.approaches()));
+  text += Row("diversity", DiversityText(summary));
+  text += Row("generators", YieldText(summary));
   text += Row("spent", SpendText(summary.spent()));
   if (const std::string unknown = SpendText(summary.unaccounted()); !unknown.empty())
     text += Row("cut off", "calls that may have cost " + unknown);
   text += Row("budget", BudgetText(summary.budget()));
   text += Row("time", FormatSpan(FromProto(summary.elapsed())));
-  text += Row("seed", absl::StrCat(summary.seed()));
+  text += Row("policy", absl::StrCat(summary.policy(), ", seed ", summary.seed()));
   for (const std::string& line : summary.waiting_for()) text += Row("waiting", line);
   for (const v1::Warning& warning : summary.warnings()) text += Row("warning", warning.message());
   return text;
@@ -124,15 +167,21 @@ std::string OutcomeText(const v1::Candidate& candidate) {
 }
 
 std::string ResultText(const v1::Candidate& candidate) {
-  std::string metrics;
-  for (const auto& [name, value] :
-       std::map<std::string, double>(candidate.metrics().begin(), candidate.metrics().end())) {
-    absl::StrAppend(&metrics, name, " = ", FormatScore(value), "\n");
-  }
+  const auto list = [](const auto& numbers, absl::string_view joint) {
+    std::string text;
+    for (const auto& [name, value] : std::map<std::string, double>(numbers.begin(), numbers.end()))
+      absl::StrAppend(&text, text.empty() ? "" : joint, name, " = ", FormatScore(value));
+    return text;
+  };
   const bool said_twice = candidate.failure().message() == candidate.feedback();
-  return absl::StrCat(Row("result", OutcomeText(candidate)),
-                      Row("failure", said_twice ? "" : candidate.failure().message()),
-                      Row("metrics", metrics), Row("feedback", candidate.feedback()));
+  return absl::StrCat(
+      Row("result", OutcomeText(candidate)),
+      Row("failure", said_twice ? "" : candidate.failure().message()),
+      Row("approach",
+          candidate.approach() + (candidate.repeats_approach() ? " (forbidden by then)" : "")),
+      Row("metrics", list(candidate.metrics(), "\n")),
+      Row("cases", OneLine(list(candidate.cases(), ", "), 1000)),
+      Row("feedback", candidate.feedback()));
 }
 
 std::string EventText(const v1::Event& event) {
@@ -147,6 +196,12 @@ std::string EventText(const v1::Event& event) {
   }
   if (event.has_problem_changed())
     return "changed: " + OneLine(absl::StrJoin(event.problem_changed().changes(), "; "), kLongest);
+  if (event.has_approach_closed()) {
+    const v1::Approach& approach = event.approach_closed();
+    return absl::StrCat(
+        "the approach `", Printable(approach.name()),
+        approach.state() == v1::APPROACH_STATE_SUCCEEDED ? "` has succeeded" : "` is used up");
+  }
   if (event.has_selection_made())
     return absl::StrCat("selected #", event.selection_made().winner_id());
   if (!event.has_state_changed()) return "";

@@ -1,11 +1,8 @@
-#include <dtl/dtl.hpp>
-#include <sstream>
-
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "base/diff.h"
 #include "base/enums.h"
 #include "base/errors.h"
 #include "base/json.h"
@@ -25,19 +22,6 @@ std::string Section(absl::string_view title, absl::string_view text) {
       absl::StrCat("\n== ", title, " ==\n", text, absl::EndsWith(text, "\n") ? "" : "\n"));
 }
 
-std::string UnifiedDiff(absl::string_view before, absl::string_view after) {
-  const auto lines = [](absl::string_view text) -> std::vector<std::string> {
-    return absl::StrSplit(absl::StripSuffix(text, "\n"), '\n');
-  };
-  dtl::Diff<std::string> diff(lines(before), lines(after));
-  diff.onHuge();
-  diff.compose();
-  diff.composeUnifiedHunks();
-  std::ostringstream text;
-  diff.printUnifiedFormat(text);
-  return text.str();
-}
-
 std::string Facts(const v1::GetCandidateResponse& shown) {
   const v1::Candidate& candidate = shown.candidate();
   const v1::Expansion& expansion = candidate.expansion();
@@ -46,19 +30,24 @@ std::string Facts(const v1::GetCandidateResponse& shown) {
           absl::StrCat("#", candidate.id(), ", ", Word(candidate.origin()),
                        expansion.generator().empty() ? "" : " by ", expansion.generator(),
                        candidate.operation().empty() ? "" : " (" + candidate.operation() + ")"));
-  if (!candidate.parent_ids().empty()) {
-    text +=
-        Row("parents", absl::StrCat("#", absl::StrJoin(candidate.parent_ids(), ", #"),
-                                    expansion.reason().empty() ? "" : ": ", expansion.reason()));
-  }
+  if (!candidate.parent_ids().empty())
+    text += Row("parents", "#" + absl::StrJoin(candidate.parent_ids(), ", #"));
+  if (candidate.has_expansion())
+    text += Row("why", absl::StrCat(expansion.policy(), " asked to ", Word(expansion.operator_()),
+                                    ": ", expansion.reason()));
+  text += Row("idea", candidate.idea());
+  if (const v1::Neighbourhood& near = candidate.neighbourhood(); near.crowd() > 0)
+    text += Row("near", absl::StrCat("#", near.region_id(), ", whose region held ", near.crowd(),
+                                     " before it"));
   absl::StrAppend(&text, Row("spent", SpendText(candidate.usage())), ResultText(candidate));
   for (const v1::Verdict& verdict : shown.verdicts()) {
-    text += Row("verdict",
-                absl::StrCat(verdict.stage(), ": ",
-                             verdict.has_failure() ? Word(verdict.failure().kind()) : "passed",
-                             " in ", FormatSpan(FromProto(verdict.duration())),
-                             ", verifier version ", verdict.verifier_version(), ", seed ",
-                             verdict.seed(), ", on ", verdict.worker()));
+    text += Row("verdict", absl::StrCat(verdict.stage(), ": ",
+                                        verdict.has_failure() ? Word(verdict.failure().kind())
+                                        : verdict.partial()   ? "partial"
+                                                              : "passed",
+                                        " in ", FormatSpan(FromProto(verdict.duration())),
+                                        ", verifier version ", verdict.verifier_version(),
+                                        ", seed ", verdict.seed(), ", on ", verdict.worker()));
   }
   return text;
 }

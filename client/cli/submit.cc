@@ -18,8 +18,9 @@ class Submitter : public Command {
   absl::StatusOr<int> Run() override {
     ASSIGN_OR_RETURN(const ProblemFile loaded,
                      ProblemFile::Load(problem_.location, problem_.overrides));
-    ASSIGN_OR_RETURN(const auto response,
-                     problem_.Submit(SearchClient(Channel::Dial(ServerAddress(server_))), loaded));
+    ASSIGN_OR_RETURN(
+        const auto response,
+        Submit(SearchClient(Channel::Dial(ServerAddress(server_))), loaded, problem_.rescore));
     PrintSummary(response.summary(), json_);
     return kSuccess;
   }

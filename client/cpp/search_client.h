@@ -30,6 +30,9 @@ class SearchClient {
   absl::StatusOr<v1::GetCandidateResponse> Send(const v1::GetCandidateRequest& request) const;
   absl::StatusOr<v1::ListCandidatesResponse> Send(const v1::ListCandidatesRequest& request) const;
   absl::StatusOr<v1::GetLineageResponse> Send(const v1::GetLineageRequest& request) const;
+  absl::StatusOr<v1::ListPopulationsResponse> Send(const v1::ListPopulationsRequest& request) const;
+  absl::StatusOr<v1::ListMembersResponse> Send(const v1::ListMembersRequest& request) const;
+  absl::StatusOr<v1::ListApproachesResponse> Send(const v1::ListApproachesRequest& request) const;
   absl::StatusOr<v1::RequestSelectionResponse> Send(
       const v1::RequestSelectionRequest& request) const;
   absl::StatusOr<v1::GetSelectionResponse> Send(const v1::GetSelectionRequest& request) const;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,6 +37,8 @@ struct ProblemFile {
   fs::path file;
   fs::path folder;
   KeyLines lines;
+  // Further files of the problem, which the folder does not hold, by path.
+  std::map<std::string, std::string> inline_files;
 };
 
 }  // namespace coppice

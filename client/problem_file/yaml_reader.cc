@@ -32,6 +32,10 @@ absl::Status Mistake(const std::string& path, const Parts&... parts) {
   return Error(v1::ERROR_REASON_INVALID_PROBLEM, path, ": ", parts...);
 }
 
+std::string KeyOf(const YAML::Node& node) {
+  return absl::StrReplaceAll(absl::AsciiStrToLower(ToUtf8(node.Scalar())), {{"-", "_"}});
+}
+
 bool IsSize(const Field* field) { return absl::EndsWith(field->name(), "_bytes"); }
 
 std::map<std::string, const Field*> KeysOf(const pb::Descriptor* type) {
@@ -78,8 +82,7 @@ class YamlReader {
       return Mistake(path, "must be `key: value` pairs");
     const auto keys = KeysOf(message.GetDescriptor());
     for (const auto& entry : node) {
-      const std::string key =
-          absl::StrReplaceAll(absl::AsciiStrToLower(entry.first.Scalar()), {{"-", "_"}});
+      const std::string key = KeyOf(entry.first);
       if (key == "<<") continue;
       const std::string here = absl::StrCat(path, path.empty() ? "" : ".", OneLine(key, 100));
       const bool repeated = !seen.insert(key).second;
@@ -105,6 +108,7 @@ class YamlReader {
       return Mistake(path, "cannot go with `", other->name(), "`; start another item with `-`");
     }
     if (!field->is_repeated()) return ReadValue(node, path, field, message);
+    if (field->is_map()) return ReadPairs(node, path, field, message);
     if (field->name() == "env" && node.IsMap()) {
       for (const auto& entry : node)
         message.GetReflection()->AddString(&message, field,
@@ -117,6 +121,23 @@ class YamlReader {
       const std::string here = absl::StrCat(path, "[", i, "]");
       lines_[here] = items[i].Mark().line + 1;
       RETURN_IF_ERROR(ReadValue(items[i], here, field, message));
+    }
+    return absl::OkStatus();
+  }
+
+  // For a map from text to text. A key with no value stands for an empty text.
+  absl::Status ReadPairs(const YAML::Node& node, const std::string& path, const Field* field,
+                         pb::Message& message) {
+    if (!node.IsMap()) return Mistake(path, "must be `key: value` pairs");
+    for (const auto& pair : node) {
+      const std::string key = KeyOf(pair.first);
+      const std::string here = absl::StrCat(path, ".", OneLine(key, 100));
+      if (!lines_.emplace(here, pair.first.Mark().line + 1).second)
+        return Mistake(here, "is given twice");
+      pb::Message& entry = *message.GetReflection()->AddMessage(&message, field);
+      entry.GetReflection()->SetString(&entry, field->message_type()->map_key(), key);
+      if (!pair.second.IsNull())
+        RETURN_IF_ERROR(ReadValue(pair.second, here, field->message_type()->map_value(), entry));
     }
     return absl::OkStatus();
   }
@@ -173,7 +194,8 @@ class YamlReader {
           path, quoted, " is not a number",
           absl::StrContains(text, ',') ? "; write it with no comma, as 1000 or 0.5" : "");
     if (field->cpp_type() == Field::CPPTYPE_DOUBLE) {
-      write.SetDouble(&message, field, *number);
+      field->is_repeated() ? write.AddDouble(&message, field, *number)
+                           : write.SetDouble(&message, field, *number);
       return absl::OkStatus();
     }
     const bool wide = field->cpp_type() == Field::CPPTYPE_INT64;
@@ -194,9 +216,10 @@ class YamlReader {
       *duration = ToProto(*time);
     } else if (auto* command = dynamic_cast<v1::Command*>(&message)) {
       return ReadCommand(node, path, *command);
-    } else if (auto* model = dynamic_cast<v1::Model*>(&message);
-               model != nullptr && node.IsScalar()) {
-      model->set_name(ToUtf8(node.Scalar()));
+    } else if (node.IsScalar() &&
+               IsOneOf(message.GetDescriptor()->name(), {"Model", "Embedder", "Feature"})) {
+      // A lone word is its first field: the name, or the metric.
+      return ReadValue(node, path, message.GetDescriptor()->field(0), message);
     } else if (auto* generator = dynamic_cast<v1::Generator*>(&message);
                generator != nullptr && node.Scalar() == "mutate") {
       generator->mutable_mutate();

@@ -37,6 +37,7 @@ std::optional<v1::ReportResultRequest> Performer::Perform(const v1::Lease& lease
   v1::ReportResultRequest report;
   if (result.ok()) {
     report = *std::move(result);
+    AddEmbedding(lease.brief(), endpoint, stop, report);
   } else {
     bundles.Forget(lease);
     // A full disk, like a missing program, is no fault of the candidate's, and does not pass.

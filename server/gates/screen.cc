@@ -2,10 +2,12 @@
 
 #include "base/failure.h"
 #include "base/limits.h"
+#include "base/problem/approach.h"
 #include "base/problem/cascade.h"
 #include "base/source/fingerprint.h"
 #include "base/source/markers.h"
 #include "base/text.h"
+#include "server/gates/sketch.h"
 
 namespace coppice {
 namespace {
@@ -39,10 +41,18 @@ Entry Screen(const v1::Problem& problem, const std::optional<std::string>& paren
   Entry entry;
   entry.candidate.set_size_bytes(std::ssize(proposal.content()));
   entry.candidate.set_operation(std::string(Head(proposal.operation(), kMaxNameBytes)));
+  entry.candidate.set_approach(TidyApproach(proposal.approach()));
+  entry.candidate.set_idea(OneLine(proposal.idea(), kMaxIdeaBytes));
   if (const auto failure = Objection(problem, parent, proposal)) {
     *entry.candidate.mutable_failure() = *failure;
   } else {
     entry.fingerprint = Fingerprint(SyntaxOf(problem.candidate()), proposal.content());
+    entry.sketch =
+        problem.search().proximity().has_embeddings()
+            ? SketchOfEmbedding({proposal.embedding().data(),
+                                 proposal.embedding().data() + proposal.embedding_size()})
+            : SketchOfText(SyntaxOf(problem.candidate()), proposal.content());
+    entry.embedding_error = OneLine(proposal.embedding_error(), kKiB);
   }
 
   v1::Transcript transcript = proposal.transcript();

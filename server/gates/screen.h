@@ -15,6 +15,9 @@ struct Entry {
   v1::Candidate candidate;
   // For the duplicate gate. Empty when it failed.
   std::string fingerprint;
+  // Empty when it failed, or when it lacks the embedding that the problem asks for.
+  std::string sketch;
+  std::string embedding_error;
   storage::Packed content;
   storage::Packed transcript;
 };

@@ -1,15 +1,19 @@
 #include "server/policies/policy.h"
 
+#include <algorithm>
 #include <map>
 
-#include "server/policies/flat_ucb.h"
+#include "absl/random/distributions.h"
 
 namespace coppice {
 namespace {
 
-const std::map<std::string, std::unique_ptr<Policy> (*)()> kPolicies = {
-    {"auto", MakeFlatUcb},
-    {"flat_ucb", MakeFlatUcb},
+constexpr int kShortlistLength = 10;
+
+const std::map<std::string, std::unique_ptr<Policy> (*)(const Setup&)> kPolicies = {
+    {"ab_mcts", MakeAbMcts},   {"auto", MakeAuto},       {"best_of_n", MakeBestOfN},
+    {"flat_ucb", MakeFlatUcb}, {"islands", MakeIslands}, {"map_elites", MakeMapElites},
+    {"pareto", MakePareto},    {"puct", MakePuct},       {"refine", MakeRefine},
 };
 
 }  // namespace
@@ -21,9 +25,19 @@ std::vector<std::string> PolicyNames() {
   return names;
 }
 
-std::unique_ptr<Policy> MakePolicy(const std::string& name) {
-  const auto found = kPolicies.find(name);
-  return found == kPolicies.end() ? nullptr : found->second();
+std::unique_ptr<Policy> MakePolicy(const Setup& setup) {
+  const auto found = kPolicies.find(setup.settings.policy());
+  return found == kPolicies.end() ? nullptr : found->second(setup);
+}
+
+void Shortlist(const Ranking& ranking, absl::BitGenRef random, v1::Expansion& expansion) {
+  auto& ids = *expansion.mutable_inspiration_ids();
+  const int first = ids.size();
+  for (auto at = ranking.begin(); at != ranking.end() && ids.size() < first + kShortlistLength;
+       ++at) {
+    ids.Add(at->id);
+    ids.SwapElements(ids.size() - 1, absl::Uniform(random, first, ids.size()));
+  }
 }
 
 }  // namespace coppice

@@ -2,17 +2,69 @@
 
 #include <algorithm>
 
-#include "base/failure.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "base/units.h"
 
 namespace coppice {
 namespace {
 
-// Larger programs would cost more as examples than they are likely to give.
-constexpr int64_t kMaxInspirationBytes = 64 * kKiB;
-constexpr int kMaxQuotations = 16;
+constexpr int kFailureLineBytes = 200;
+
+// With content, and with no more else than keeps a brief within its size.
+v1::Candidate ForIdeas(storage::Reader& reader, int64_t problem, int64_t id) {
+  v1::Candidate other = reader.GetCandidate(problem, id);
+  other.clear_feedback();
+  other.clear_cases();
+  if (other.ByteSizeLong() > 16 * kKiB) other.clear_metrics();
+  other.set_content(reader.GetContent(problem, id));
+  return other;
+}
+
+v1::Candidate InShort(v1::Candidate candidate) {
+  candidate.clear_feedback();
+  candidate.clear_cases();
+  candidate.clear_metrics();
+  if (candidate.has_failure())
+    candidate.mutable_failure()->set_message(
+        HeadAndTail(candidate.failure().message(), kFailureLineBytes));
+  return candidate;
+}
+
+void AddKin(storage::Reader& reader, int64_t problem, v1::Brief& brief) {
+  const v1::Candidate& parent = brief.parents(0);
+  for (const v1::Candidate* last = &parent;
+       brief.ancestors_size() < brief.prompt().ancestors() && !last->parent_ids().empty();)
+    last = &(*brief.add_ancestors() = InShort(reader.GetCandidate(problem, last->parent_ids(0))));
+  std::reverse(brief.mutable_ancestors()->pointer_begin(),
+               brief.mutable_ancestors()->pointer_end());
+
+  v1::ListCandidatesRequest children;
+  children.set_parent_id(parent.id());
+  children.set_order(v1::CANDIDATE_ORDER_NEWEST);
+  reader.VisitCandidates(problem, children, 0, [&](v1::Candidate child) {
+    if (brief.siblings_size() == brief.prompt().siblings()) return false;
+    *brief.add_siblings() = InShort(std::move(child));
+    return true;
+  });
+  std::reverse(brief.mutable_siblings()->pointer_begin(), brief.mutable_siblings()->pointer_end());
+}
+
+// A fresh sample is told what is forbidden, and no more.
+void AddApproaches(storage::Reader& reader, int64_t id, const v1::Problem& problem, bool fresh,
+                   v1::Brief& brief) {
+  for (const std::string& label : problem.approaches().banned()) {
+    v1::Approach& banned = *brief.add_approaches();
+    banned.set_name(label);
+    banned.set_state(v1::APPROACH_STATE_BANNED);
+  }
+  for (const stored::Approach& closed : reader.BestApproaches(id, false)) {
+    if (closed.approach().state() != v1::APPROACH_STATE_BANNED)
+      *brief.add_approaches() = closed.approach();
+  }
+  for (const stored::Approach& open :
+       reader.BestApproaches(id, true, fresh ? 0 : kOpenApproachesShown))
+    *brief.add_approaches() = open.approach();
+}
 
 void FillBrief(storage::Reader& reader, const Plan& plan, const stored::Lease& lease,
                v1::Brief& brief) {
@@ -27,91 +79,25 @@ void FillBrief(storage::Reader& reader, const Plan& plan, const stored::Lease& l
   for (const v1::Generator& generator : problem.generators()) {
     if (generator.name() == expansion.generator()) *brief.mutable_generator() = generator;
   }
-  for (const int64_t id : expansion.parent_ids()) {
-    (*brief.add_parents() = reader.GetCandidate(lease.problem_id(), id))
-        .set_content(reader.GetContent(lease.problem_id(), id));
-  }
-  for (const int64_t id : expansion.inspiration_ids()) {
-    v1::Candidate other = reader.GetCandidate(lease.problem_id(), id);
-    if (other.size_bytes() > kMaxInspirationBytes) continue;
-    other.set_content(reader.GetContent(lease.problem_id(), id));
-    *brief.add_inspirations() = std::move(other);
-  }
-}
+  brief.set_operator_(expansion.operator_());
+  brief.set_detour(expansion.detour());
+  *brief.mutable_prompt() = problem.prompt();
+  if (problem.search().proximity().has_embeddings())
+    *brief.mutable_embedder() = problem.search().proximity().embeddings();
 
-bool Has(const google::protobuf::RepeatedField<int64_t>& ids, int64_t id) {
-  return std::find(ids.begin(), ids.end(), id) != ids.end();
-}
-
-absl::Status CheckProposal(const v1::Expansion& expansion, const v1::Proposal& proposal) {
-  RETURN_IF_ERROR(Require(!proposal.has_failure() || ComesFromAnswer(proposal.failure().kind()),
-                          "proposal.failure.kind is not one for an answer"));
-  for (const int64_t id : proposal.borrowed_ids()) {
-    RETURN_IF_ERROR(Require(Has(expansion.inspiration_ids(), id), "proposal.borrowed_ids names ",
-                            id, ", which is no inspiration of the brief"));
-  }
-  int quotations = 0;
-  for (const v1::PromptMessage& message : proposal.transcript().prompt()) {
-    for (const v1::PromptSegment& segment : message.segments()) {
-      const int64_t id = segment.candidate_id();
-      RETURN_IF_ERROR(Require(
-          id == 0 || ((Has(expansion.parent_ids(), id) || Has(expansion.inspiration_ids(), id)) &&
-                      ++quotations <= kMaxQuotations),
-          "proposal.transcript quotes a candidate that is not in the brief, or quotes more than ",
-          kMaxQuotations, " times"));
-    }
-  }
-  return absl::OkStatus();
-}
-
-absl::StatusOr<Entry> PrepareProposal(Backend& backend, storage::Reader& reader,
-                                      const stored::Lease& lease, const v1::Proposal& proposal) {
-  const v1::Expansion& expansion = lease.task().expansion();
-  RETURN_IF_ERROR(Require(lease.task().role() == v1::ROLE_GENERATE,
-                          "the lease asks for a verdict, not a proposal"));
-  RETURN_IF_ERROR(CheckProposal(expansion, proposal));
-  std::optional<std::string> parent;
-  if (!expansion.parent_ids().empty())
-    parent = reader.GetContent(lease.problem_id(), expansion.parent_ids(0));
-  Entry entry = Screen(backend.plans.Get(reader, lease.problem_id(), lease.revision())->problem,
-                       parent, proposal);
-  *entry.candidate.mutable_parent_ids() = expansion.parent_ids();
-  for (const int64_t id : proposal.borrowed_ids()) {
-    if (!Has(entry.candidate.parent_ids(), id)) entry.candidate.add_parent_ids(id);
-  }
-  return entry;
-}
-
-absl::StatusOr<Finding> PrepareFinding(const stored::Lease& lease, v1::Verdict verdict) {
-  RETURN_IF_ERROR(Require(lease.task().role() == v1::ROLE_VERIFY,
-                          "the lease asks for a proposal, not a verdict"));
-  if (verdict.has_failure()) {
-    v1::Failure& failure = *verdict.mutable_failure();
-    if (failure.kind() == v1::FAILURE_KIND_UNSPECIFIED) failure.set_kind(v1::FAILURE_KIND_INVALID);
-    RETURN_IF_ERROR(
-        Require(ComesFromStage(failure.kind()), "verdict.failure.kind is not one for a stage"));
-    failure.set_message(HeadAndTail(failure.message(), kMaxMessageBytes));
-  }
-  int64_t metric_bytes = 0;
-  for (const auto& [name, value] : verdict.metrics()) metric_bytes += std::ssize(name) + 8;
-  if (metric_bytes > kMaxMetricsBytes)
-    return Error(v1::ERROR_REASON_TOO_LARGE, "verdict.metrics may take ",
-                 FormatSize(kMaxMetricsBytes));
-  verdict.set_feedback(HeadAndTail(verdict.feedback(), kMaxFeedbackBytes));
-  v1::Logs logs;
-  logs.set_out(HeadAndTail(verdict.logs().out(), kMaxLogBytes / 2));
-  logs.set_err(HeadAndTail(verdict.logs().err(), kMaxLogBytes / 2));
-  verdict.clear_logs();
-  return Finding{std::move(verdict), storage::Pack(logs.SerializeAsString())};
-}
-
-absl::Status CheckUsage(const v1::Usage& usage) {
-  const auto plausible = [](auto amount) {
-    return amount >= 0 && static_cast<double>(amount) <= 1e12;
-  };
-  return Require(plausible(usage.input_tokens()) && plausible(usage.output_tokens()) &&
-                     plausible(usage.cost_usd()),
-                 "usage is out of range");
+  const int64_t id = lease.problem_id();
+  AddApproaches(reader, id, problem, expansion.fresh(), brief);
+  for (const int64_t other : expansion.inspiration_ids())
+    *brief.add_inspirations() = ForIdeas(reader, id, other);
+  if (expansion.parent_ids().empty()) return;
+  (*brief.add_parents() = reader.GetCandidate(id, expansion.parent_ids(0)))
+      .set_content(reader.GetContent(id, expansion.parent_ids(0)));
+  if (!expansion.fresh()) AddKin(reader, id, brief);
+  if (expansion.parent_ids_size() == 1) return;
+  const v1::Candidate& donor = *brief.add_parents() = ForIdeas(reader, id, expansion.parent_ids(1));
+  if (!donor.parent_ids().empty() &&
+      reader.GetCandidate(id, donor.parent_ids(0)).size_bytes() <= kMaxInspirationBytes)
+    brief.set_second_parent_base(reader.GetContent(id, donor.parent_ids(0)));
 }
 
 }  // namespace
@@ -140,25 +126,6 @@ absl::StatusOr<v1::Lease> DescribeLease(Backend& backend, const stored::Lease& l
     return absl::OkStatus();
   }));
   return described;
-}
-
-absl::StatusOr<Report> PrepareReport(Backend& backend, const v1::ReportResultRequest& request) {
-  RETURN_IF_ERROR(CheckUsage(request.usage()));
-  Report report = {.usage = request.usage()};
-  RETURN_IF_ERROR(backend.database.Read([&](storage::Reader& reader) -> absl::Status {
-    ASSIGN_OR_RETURN(const stored::Lease lease, FindLease(reader, request.lease_token()));
-    if (request.has_proposal()) {
-      ASSIGN_OR_RETURN(report.result, PrepareProposal(backend, reader, lease, request.proposal()));
-    } else if (request.has_verdict()) {
-      ASSIGN_OR_RETURN(report.result, PrepareFinding(lease, request.verdict()));
-    } else {
-      RETURN_IF_ERROR(Require(request.has_fault(), "the report holds no result"));
-      report.result.emplace<v1::Fault>(request.fault())
-          .set_message(HeadAndTail(request.fault().message(), kMaxMessageBytes));
-    }
-    return absl::OkStatus();
-  }));
-  return report;
 }
 
 absl::Status WithAccess(Backend& backend, const std::string& token,

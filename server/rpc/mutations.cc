@@ -142,14 +142,15 @@ Pending<v1::RequestSelectionResponse> Start(Backend& backend,
                                             const v1::RequestSelectionRequest& request) {
   using Response = v1::RequestSelectionResponse;
   return Post<Response>(backend, request, [request](Core& core) -> absl::StatusOr<Response> {
-    RETURN_IF_ERROR(Require(IsOneOf(request.method(), {"", "score"}), "method must be `score`"));
+    RETURN_IF_ERROR(Require(IsOneOf(request.method(), {"", kByScore, kByApproach}),
+                            "method must be `score` or `approaches`"));
     RETURN_IF_ERROR(Require(request.finalists() >= 0 && request.finalists() <= 1000,
                             "finalists must be from 0 to 1,000"));
     ASSIGN_OR_RETURN(Search * search, core.Find(request.problem()));
     Response response;
-    ASSIGN_OR_RETURN(
-        *response.mutable_selection(),
-        search->Select(request.finalists() > 0 ? request.finalists() : kDefaultFinalists));
+    ASSIGN_OR_RETURN(*response.mutable_selection(),
+                     search->Select(request.method(), request.finalists() > 0 ? request.finalists()
+                                                                              : kDefaultFinalists));
     return response;
   });
 }

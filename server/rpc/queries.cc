@@ -4,7 +4,9 @@
 
 #include "absl/strings/numbers.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "server/rpc/backend.h"
+#include "server/search/strategy.h"
 
 namespace coppice::queries {
 namespace {
@@ -55,6 +57,20 @@ bool AddCandidate(Reader& reader, int64_t problem, v1::Candidate candidate, bool
   const int64_t id = candidate.id();
   if (with_content) candidate.set_content(reader.GetContent(problem, id));
   return page.Add(id, std::move(candidate), *response.mutable_candidates());
+}
+
+// With the members' scores. It replays the history, so it needs no writer and no loaded search.
+std::vector<Group> GroupsOf(Reader& reader, const stored::Progress& progress) {
+  const v1::Problem problem = reader.GetProblem(progress.problem_id(), progress.revision());
+  Strategy strategy(reader, progress.problem_id(), problem);
+  std::vector<Group> groups = strategy.chooser().Groups();
+  for (Group& group : groups) {
+    for (v1::Member& member : group.members) {
+      const Node& node = strategy.chooser().history()[member.candidate_id()];
+      if (node.passed()) member.set_score(Oriented(problem.objective().goal(), node.fitness.score));
+    }
+  }
+  return groups;
 }
 
 }  // namespace
@@ -135,6 +151,55 @@ absl::Status Answer(Reader& reader, const v1::GetLineageRequest& request,
   for (bool room = continued || add(); room && !candidate.parent_ids().empty(); room = add()) {
     candidate = reader.GetCandidate(problem, candidate.parent_ids(0));
   }
+  response.set_cursor(reader.Cursor());
+  return absl::OkStatus();
+}
+
+absl::Status Answer(Reader& reader, const v1::ListPopulationsRequest& request,
+                    v1::ListPopulationsResponse& response) {
+  ASSIGN_OR_RETURN(const stored::Progress progress, reader.RequireProgress(request.problem()));
+  ASSIGN_OR_RETURN(auto page, Page<v1::ListPopulationsResponse>::Open(request, response));
+  const std::vector<Group> groups = GroupsOf(reader, progress);
+  for (int64_t i = page.last_id(); i < std::ssize(groups); ++i) {
+    const Group& group = groups[i];
+    v1::Population population;
+    population.set_name(group.name);
+    population.set_state(group.state);
+    population.set_members(std::ssize(group.members));
+    if (!group.members.empty() && group.members[0].has_score())
+      *population.mutable_best() = group.members[0];
+    if (!page.Add(i + 1, std::move(population), *response.mutable_populations())) break;
+  }
+  response.set_cursor(reader.Cursor());
+  return absl::OkStatus();
+}
+
+absl::Status Answer(Reader& reader, const v1::ListMembersRequest& request,
+                    v1::ListMembersResponse& response) {
+  ASSIGN_OR_RETURN(const stored::Progress progress, reader.RequireProgress(request.problem()));
+  ASSIGN_OR_RETURN(auto page, Page<v1::ListMembersResponse>::Open(request, response));
+  const std::vector<Group> groups = GroupsOf(reader, progress);
+  const auto group = std::ranges::find(groups, request.population(), &Group::name);
+  if (group == groups.end()) {
+    return Error(v1::ERROR_REASON_POPULATION_NOT_FOUND, "there is no population `",
+                 OneLine(request.population(), kMaxNameBytes), "`; the first is `",
+                 groups.front().name, "`");
+  }
+  for (int64_t i = page.last_id(); i < std::ssize(group->members); ++i) {
+    if (!page.Add(i + 1, group->members[i], *response.mutable_members())) break;
+  }
+  response.set_cursor(reader.Cursor());
+  return absl::OkStatus();
+}
+
+absl::Status Answer(Reader& reader, const v1::ListApproachesRequest& request,
+                    v1::ListApproachesResponse& response) {
+  ASSIGN_OR_RETURN(const stored::Progress progress, reader.RequireProgress(request.problem()));
+  ASSIGN_OR_RETURN(auto page, Page<v1::ListApproachesResponse>::Open(request, response));
+  reader.VisitApproaches(
+      progress.problem_id(), page.last_id(), [&](const stored::Approach& record) {
+        return page.Add(record.id(), record.approach(), *response.mutable_approaches());
+      });
   response.set_cursor(reader.Cursor());
   return absl::OkStatus();
 }

@@ -20,6 +20,12 @@ absl::Status Answer(Reader& reader, const v1::ListCandidatesRequest& request,
                     v1::ListCandidatesResponse& response);
 absl::Status Answer(Reader& reader, const v1::GetLineageRequest& request,
                     v1::GetLineageResponse& response);
+absl::Status Answer(Reader& reader, const v1::ListPopulationsRequest& request,
+                    v1::ListPopulationsResponse& response);
+absl::Status Answer(Reader& reader, const v1::ListMembersRequest& request,
+                    v1::ListMembersResponse& response);
+absl::Status Answer(Reader& reader, const v1::ListApproachesRequest& request,
+                    v1::ListApproachesResponse& response);
 absl::Status Answer(Reader& reader, const v1::GetSelectionRequest& request,
                     v1::GetSelectionResponse& response);
 absl::Status Answer(Reader& reader, const v1::FindMissingBlobsRequest& request,

@@ -1,5 +1,6 @@
 #include "server/rpc/submission.h"
 
+#include <algorithm>
 #include <random>
 
 #include "absl/strings/str_join.h"
@@ -45,9 +46,11 @@ absl::Status FillSizes(storage::Reader& reader, v1::Problem& problem) {
 }
 
 absl::Status CheckPolicy(const std::string& name) {
-  if (MakePolicy(name) != nullptr) return absl::OkStatus();
-  return Error(v1::ERROR_REASON_INVALID_PROBLEM, "search.policy: `", name, "` is not one of ",
-               absl::StrJoin(PolicyNames(), ", "));
+  const std::vector<std::string> names = PolicyNames();
+  if (std::ranges::binary_search(names, name)) return absl::OkStatus();
+  return Error(v1::ERROR_REASON_INVALID_PROBLEM, "search.policy: `", OneLine(name, 100),
+               "` is not one of ", absl::StrJoin(names, ", "), "; the nearest is `",
+               Nearest(name, names), "`");
 }
 
 absl::StatusOr<std::string> ReadText(storage::Reader& reader, const v1::Problem& problem,

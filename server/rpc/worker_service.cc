@@ -7,6 +7,7 @@
 #include "coppice/v1/worker_service.grpc.pb.h"
 #include "server/rpc/blobs.h"
 #include "server/rpc/briefs.h"
+#include "server/rpc/reports.h"
 #include "server/rpc/services.h"
 
 namespace coppice {

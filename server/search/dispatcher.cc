@@ -1,8 +1,10 @@
 #include "server/search/dispatcher.h"
 
 #include <algorithm>
+#include <random>
 
 #include "absl/strings/str_cat.h"
+#include "base/hash.h"
 #include "base/times.h"
 
 namespace coppice {
@@ -17,10 +19,9 @@ void Dispatcher::ReadNeeds() {
   const v1::Problem& problem = dossier_.problem;
   stage_needs_.clear();
   generator_needs_.clear();
-  for (const v1::Stage& stage : problem.stages())
-    stage_needs_.push_back(NeedsOf(problem.name(), stage));
+  for (const v1::Stage& stage : problem.stages()) stage_needs_.push_back(NeedsOf(problem, stage));
   for (const v1::Generator& generator : problem.generators())
-    generator_needs_.push_back(NeedsOf(problem.name(), generator));
+    generator_needs_.push_back(NeedsOf(problem, generator));
 }
 
 const stored::Task* Dispatcher::Next(const v1::Offer& offer) {
@@ -65,20 +66,56 @@ const stored::Task* Dispatcher::NextRetry(const v1::Offer& offer) const {
   return nullptr;
 }
 
-// Generators take turns, so a quick one cannot use up the budget before a slow one has begun. One
-// that has no worker, or is resting after a fault, misses its turn.
+// The next generator is awaited, so a quick one cannot use up the budget before a slow one has
+// begun. One that has no worker, or is resting after a fault, is passed over.
 const stored::Task* Dispatcher::NextExpansion(const v1::Offer& offer) {
-  if (!BudgetHasRoomBeside(tasks_.generations()) || !VerificationKeepsUp()) return nullptr;
-  const int count = dossier_.problem.generators_size();
-  for (int skipped = 0; skipped < count; ++skipped) {
-    const int i = (dossier_.progress.turn() + skipped) % count;
+  if (!BudgetHasRoomBeside(tasks_.generations()) || !VerificationKeepsUp() || !tree_.IsReady())
+    return nullptr;
+  std::vector<const v1::Generator*> at_hand;
+  std::vector<const v1::Generator*> offered;
+  for (int i = 0; i < dossier_.problem.generators_size(); ++i) {
     const v1::Generator& generator = dossier_.problem.generators(i);
     if (dossier_.world.roster.SlotsFor(generator_needs_[i]) == 0 || IsResting(generator)) continue;
-    if (!generator_needs_[i].MetBy(offer) || !ledger_.CanStart(generator)) return nullptr;
-    dossier_.progress.set_turn((i + 1) % count);
-    return &tree_.Expand(generator.name());
+    at_hand.push_back(&generator);
+    if (generator_needs_[i].MetBy(offer) && ledger_.CanStart(generator))
+      offered.push_back(&generator);
   }
-  return nullptr;
+  if (offered.empty()) return nullptr;
+  stored::Progress& progress = dossier_.progress;
+  // Negative, so as not to share a seed with a task's worker.
+  std::mt19937_64 random(
+      DeriveSeed(dossier_.problem.search().seed(), -(progress.expansions() + 1)));
+  const v1::Generator& generator = dossier_.problem.search().mixture() == v1::MIXTURE_BANDIT
+                                       ? tree_.bandit().Choose(at_hand, random)
+                                       : MostOwed(at_hand);
+  if (std::ranges::find(offered, &generator) == offered.end()) return nullptr;
+  for (const v1::Generator* each : at_hand) {
+    Credit(*each, ShareOf(*each));
+    Credit(generator, -ShareOf(*each));
+  }
+  progress.set_expansions(progress.expansions() + 1);
+  return &tree_.Expand(generator.name(),
+                       {random, ledger_.CallsLeft() - static_cast<double>(tasks_.generations())});
+}
+
+double Dispatcher::ShareOf(const v1::Generator& generator) const {
+  return dossier_.problem.search().mixture() == v1::MIXTURE_WEIGHTS ? generator.weight() : 1;
+}
+
+void Dispatcher::Credit(const v1::Generator& generator, double amount) {
+  if (dossier_.problem.search().mixture() == v1::MIXTURE_BANDIT) return;
+  stored::GeneratorProgress& progress = (*dossier_.progress.mutable_generators())[generator.name()];
+  progress.set_credit(progress.credit() + amount);
+}
+
+// A smooth weighted round robin: shares are kept over any stretch of calls, not only on average.
+const v1::Generator& Dispatcher::MostOwed(
+    const std::vector<const v1::Generator*>& generators) const {
+  return *std::ranges::max(generators, {}, [&](const v1::Generator* generator) {
+    const auto found = dossier_.progress.generators().find(generator->name());
+    return ShareOf(*generator) +
+           (found == dossier_.progress.generators().end() ? 0 : found->second.credit());
+  });
 }
 
 bool Dispatcher::IsResting(const v1::Generator& generator) const {
@@ -106,7 +143,9 @@ bool Dispatcher::VerificationKeepsUp() const {
     if (slots == 0 && tasks_.verifications() > 0) return false;
     verifying = std::max(verifying, slots);
   }
-  return tasks_.generations() + tasks_.verifications() < generating + verifying - 1 &&
+  const int64_t in_flight = tasks_.generations() + tasks_.verifications();
+  const int64_t most = dossier_.problem.search().max_in_flight();
+  return in_flight < generating + verifying - 1 && (most == 0 || in_flight < most) &&
          tasks_.verifications() < 2 * verifying;
 }
 

@@ -27,6 +27,9 @@ class Dispatcher {
   const stored::Task* NextVerification(const v1::Offer& offer) const;
   const stored::Task* NextRetry(const v1::Offer& offer) const;
   const stored::Task* NextExpansion(const v1::Offer& offer);
+  double ShareOf(const v1::Generator& generator) const;
+  void Credit(const v1::Generator& generator, double amount);
+  const v1::Generator& MostOwed(const std::vector<const v1::Generator*>& generators) const;
   bool IsResting(const v1::Generator& generator) const;
   bool BudgetHasRoomBeside(int64_t generations) const;
   bool VerificationKeepsUp() const;

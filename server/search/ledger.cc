@@ -1,6 +1,7 @@
 #include "server/search/ledger.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "absl/strings/str_cat.h"
 #include "base/limits.h"
@@ -12,8 +13,11 @@ namespace {
 
 // Sums of prices carry rounding errors far below this.
 constexpr double kMoneyTolerance = 1e-9;
-// The parent and its inspirations.
-constexpr int kProgramsShown = 3;
+// Besides the inspirations: the parent, a second one, and the change that made that.
+constexpr int kParentsShown = 3;
+// For an ancestor or a sibling, and for an approach.
+constexpr int64_t kHistoryLineBytes = 800;
+constexpr int64_t kApproachLineBytes = 140;
 // The prompt's own wording, the metrics and the feedback.
 constexpr int64_t kPromptOverheadBytes = 12 * kKiB;
 
@@ -39,8 +43,16 @@ std::optional<v1::Usage> WorstCase(const Dossier& dossier, const v1::Model& mode
   const int64_t output = std::max(model.max_tokens(), model.max_completion_tokens());
   if (output == 0) return std::nullopt;
   const v1::Problem& problem = dossier.problem;
-  int64_t input = std::ssize(problem.statement()) + kPromptOverheadBytes +
-                  kProgramsShown * dossier.progress.largest_candidate_bytes();
+  const v1::PromptSettings& prompt = problem.prompt();
+  const v1::ApproachCounts& approaches = dossier.summary().approaches();
+  int64_t input =
+      std::ssize(problem.statement()) + kPromptOverheadBytes +
+      static_cast<int64_t>(prompt.ByteSizeLong()) +
+      (kParentsShown + prompt.inspirations()) * dossier.progress.largest_candidate_bytes() +
+      (prompt.ancestors() + prompt.siblings()) * kHistoryLineBytes +
+      (problem.approaches().banned_size() + approaches.succeeded() + approaches.used_up() +
+       std::min<int64_t>(approaches.seen(), kOpenApproachesShown)) *
+          kApproachLineBytes;
   for (const std::string& path : problem.candidate().context())
     input += FindFile(problem, path)->size_bytes() + std::ssize(path);
   v1::Usage usage;
@@ -49,6 +61,11 @@ std::optional<v1::Usage> WorstCase(const Dossier& dossier, const v1::Model& mode
   usage.set_cost_usd((static_cast<double>(input) * model.input_price() +
                       static_cast<double>(output) * model.output_price()) /
                      1e6);
+  if (const v1::Proximity& proximity = problem.search().proximity(); proximity.has_embeddings()) {
+    usage.set_input_tokens(input + kMaxEmbeddedBytes);
+    usage.set_cost_usd(usage.cost_usd() +
+                       kMaxEmbeddedBytes * proximity.embeddings().input_price() / 1e6);
+  }
   return usage;
 }
 
@@ -56,8 +73,7 @@ std::optional<v1::Usage> WorstCase(const Dossier& dossier, const v1::Model& mode
 
 std::optional<v1::Usage> Ledger::Quote(const v1::Generator& generator) const {
   const v1::Budget& budget = dossier_.problem.budget();
-  if (generator.has_mutate() || (!budget.has_tokens() && !budget.has_cost_usd()))
-    return v1::Usage();
+  if (IsFree(generator) || (!budget.has_tokens() && !budget.has_cost_usd())) return v1::Usage();
   std::optional<v1::Usage> quote = WorstCase(dossier_, generator.model());
   const auto known = dossier_.progress.generators().find(generator.name());
   if (known != dossier_.progress.generators().end() && known->second.has_dearest()) {
@@ -67,11 +83,29 @@ std::optional<v1::Usage> Ledger::Quote(const v1::Generator& generator) const {
 }
 
 bool Ledger::CanStart(const v1::Generator& generator) const {
-  return generator.has_mutate() || (unpriced_calls_ == 0 && !Exceeded(reserved_, Quote(generator)));
+  return IsFree(generator) || (unpriced_calls_ == 0 && !Exceeded(reserved_, Quote(generator)));
 }
 
 std::optional<std::string> Ledger::Shortfall(const v1::Generator& generator) const {
-  return generator.has_mutate() ? std::nullopt : Exceeded({}, Quote(generator));
+  return IsFree(generator) ? std::nullopt : Exceeded({}, Quote(generator));
+}
+
+double Ledger::CallsLeft() const {
+  const v1::Budget& budget = dossier_.problem.budget();
+  const v1::Usage& spent = dossier_.summary().spent();
+  const auto calls = static_cast<double>(dossier_.summary().counts().generated());
+  double left = budget.has_candidates() ? static_cast<double>(budget.candidates()) - calls
+                                        : std::numeric_limits<double>::infinity();
+  if (budget.has_tokens() && Tokens(spent) > 0 && calls > 0)
+    left = std::min(left, calls * static_cast<double>(budget.tokens() - Tokens(spent)) /
+                              static_cast<double>(Tokens(spent)));
+  if (budget.has_cost_usd() && spent.cost_usd() > 0 && calls > 0)
+    left = std::min(left, calls * (budget.cost_usd() - spent.cost_usd()) / spent.cost_usd());
+  return left;
+}
+
+bool Ledger::IsFree(const v1::Generator& generator) const {
+  return generator.has_mutate() && !dossier_.problem.search().proximity().has_embeddings();
 }
 
 std::optional<std::string> Ledger::Exceeded(const v1::Usage& in_flight,
@@ -118,6 +152,9 @@ void Ledger::Charge(const stored::Lease& lease, const v1::Usage& usage, bool ans
   v1::Summary& summary = dossier_.mutable_summary();
   if (lease.unaccounted()) Add(*summary.mutable_unaccounted(), lease.reserved(), -1);
   Add(*summary.mutable_spent(), usage);
+  if (lease.task().role() == v1::ROLE_GENERATE && usage.ByteSizeLong() > 0)
+    Add(*(*summary.mutable_generators())[lease.task().expansion().generator()].mutable_spent(),
+        usage);
   if (usage.ByteSizeLong() > 0) dossier_.journal().AddToLedger(lease, usage, dossier_.world.now);
   if (answered) {
     RaiseTo(*(*dossier_.progress.mutable_generators())[lease.task().expansion().generator()]

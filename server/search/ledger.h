@@ -19,6 +19,8 @@ class Ledger {
   bool CanStart(const v1::Generator& generator) const;
   // Why it would not cover one even with none in flight.
   std::optional<std::string> Shortfall(const v1::Generator& generator) const;
+  // At the mean price so far. A time budget is left out, so that a run can repeat exactly.
+  double CallsLeft() const;
 
   // For a lease while it is live.
   void Reserve(const stored::Lease& lease);
@@ -29,6 +31,7 @@ class Ledger {
   void Charge(const stored::Lease& lease, const v1::Usage& usage, bool answered);
 
  private:
+  bool IsFree(const v1::Generator& generator) const;
   std::optional<std::string> Exceeded(const v1::Usage& in_flight,
                                       const std::optional<v1::Usage>& call) const;
 

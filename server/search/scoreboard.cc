@@ -1,6 +1,7 @@
 #include "server/search/scoreboard.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "base/enums.h"
@@ -10,11 +11,11 @@
 #include "base/problem/objective.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "server/search/warnings.h"
 
 namespace coppice::scoreboard {
 namespace {
 
-constexpr int kTrendLength = 32;
 constexpr int kSameScoresToWarn = 5;
 
 void Count(Dossier& dossier, const v1::Candidate& candidate, v1::CandidateStatus status,
@@ -25,22 +26,29 @@ void Count(Dossier& dossier, const v1::Candidate& candidate, v1::CandidateStatus
   if (status == v1::CANDIDATE_STATUS_PASSED) counts.set_passed(counts.passed() + change);
   if (status == v1::CANDIDATE_STATUS_FAILED) counts.set_failed(counts.failed() + change);
   if (status == v1::CANDIDATE_STATUS_DUPLICATE) counts.set_duplicate(counts.duplicate() + change);
+  if (status == v1::CANDIDATE_STATUS_PARTIAL) counts.set_partial(counts.partial() + change);
 }
 
-void Withdraw(Dossier& dossier, v1::WarningKind kind) {
-  auto& warnings = *dossier.mutable_summary().mutable_warnings();
-  warnings.erase(std::remove_if(warnings.begin(), warnings.end(),
-                                [&](const v1::Warning& warning) { return warning.kind() == kind; }),
-                 warnings.end());
+void CountGain(Dossier& dossier, const v1::Candidate& candidate, int change) {
+  if (!candidate.gained() || candidate.origin() != v1::ORIGIN_GENERATED) return;
+  v1::Yield& yield =
+      (*dossier.mutable_summary().mutable_generators())[candidate.expansion().generator()];
+  yield.set_gains(yield.gains() + change);
 }
 
-void Warn(Dossier& dossier, v1::WarningKind kind, const std::string& message) {
-  Withdraw(dossier, kind);
-  v1::Event event;
-  event.mutable_warning()->set_kind(kind);
-  event.mutable_warning()->set_message(message);
-  *dossier.mutable_summary().add_warnings() = event.warning();
-  dossier.Emit(event);
+void WatchForMissingMetric(Dossier& dossier, const v1::Candidate& best) {
+  const v1::Objective& objective = dossier.problem.objective();
+  std::vector<std::string> wanted;
+  if (objective.has_tie_break()) wanted.push_back(objective.tie_break().metric());
+  for (const v1::Criterion& other : objective.others()) wanted.push_back(other.metric());
+  for (const v1::Feature& feature : dossier.problem.search().features())
+    wanted.push_back(feature.metric());
+  std::erase_if(wanted,
+                [&](const std::string& name) { return name == "drift" || MetricOf(best, name); });
+  if (wanted.empty()) return Withdraw(dossier, v1::WARNING_KIND_METRIC_MISSING);
+  Warn(dossier, v1::WARNING_KIND_METRIC_MISSING,
+       absl::StrCat("the problem names the metric `", wanted[0],
+                    "`, but no stage reported it for #", best.id()));
 }
 
 // Call it before the candidate can become the best.
@@ -62,10 +70,7 @@ void WatchForConstantScore(Dossier& dossier, double score) {
 
 void AddToTrend(v1::Summary& summary) {
   auto& trend = *summary.mutable_trend();
-  if (trend.size() == kTrendLength) {
-    for (int i = kTrendLength - 1; i > 0; i -= 2) trend.DeleteSubrange(i, 1);
-  }
-  v1::Improvement& improvement = *trend.Add();
+  v1::Improvement& improvement = AddThinning(trend);
   improvement.set_candidate_id(summary.best().id());
   improvement.set_score(summary.best().score());
 }
@@ -85,6 +90,7 @@ bool TakeTheLead(Dossier& dossier, const v1::Candidate& passed) {
   if (!improves) summary.mutable_trend()->RemoveLast();
   AddToTrend(summary);
   if (improves) dossier.progress.set_since_improvement(0);
+  WatchForMissingMetric(dossier, passed);
   return true;
 }
 
@@ -93,7 +99,12 @@ bool TakeTheLead(Dossier& dossier, const v1::Candidate& passed) {
 void Arrived(Dossier& dossier, const v1::Candidate& candidate) {
   stored::Progress& progress = dossier.progress;
   v1::Counts& counts = *dossier.mutable_summary().mutable_counts();
-  if (candidate.origin() == v1::ORIGIN_GENERATED) counts.set_generated(counts.generated() + 1);
+  if (candidate.origin() == v1::ORIGIN_GENERATED) {
+    counts.set_generated(counts.generated() + 1);
+    v1::Yield& yield =
+        (*dossier.mutable_summary().mutable_generators())[candidate.expansion().generator()];
+    yield.set_candidates(yield.candidates() + 1);
+  }
   if (candidate.origin() == v1::ORIGIN_SUBMITTED) counts.set_submitted(counts.submitted() + 1);
   if (candidate.origin() == v1::ORIGIN_SEED) progress.set_groundwork(progress.groundwork() + 1);
   Count(dossier, candidate, v1::CANDIDATE_STATUS_PENDING, 1);
@@ -111,6 +122,7 @@ void Settled(Dossier& dossier, const v1::Candidate& candidate) {
   stored::Progress& progress = dossier.progress;
   Count(dossier, candidate, v1::CANDIDATE_STATUS_PENDING, -1);
   Count(dossier, candidate, candidate.status(), 1);
+  CountGain(dossier, candidate, 1);
   if (candidate.origin() == v1::ORIGIN_SEED || candidate.id() <= progress.rescored_through()) {
     progress.set_groundwork(progress.groundwork() - 1);
   } else {
@@ -162,6 +174,7 @@ void Reset(Dossier& dossier) {
 
 void Reopened(Dossier& dossier, const v1::Candidate& candidate) {
   Count(dossier, candidate, candidate.status(), -1);
+  CountGain(dossier, candidate, -1);
   Count(dossier, candidate, v1::CANDIDATE_STATUS_PENDING, 1);
   dossier.progress.set_groundwork(dossier.progress.groundwork() + 1);
 }

@@ -5,6 +5,16 @@
 // Keeps the summary's counts, best, trend and warnings in step with the candidates.
 namespace coppice::scoreboard {
 
+// Makes room in one of the summary's series by dropping every other point, and adds one.
+template <typename Point>
+Point& AddThinning(google::protobuf::RepeatedPtrField<Point>& series) {
+  constexpr int kLongest = 32;
+  if (series.size() == kLongest) {
+    for (int i = kLongest - 1; i > 0; i -= 2) series.DeleteSubrange(i, 1);
+  }
+  return *series.Add();
+}
+
 // For a new candidate, which is pending at first.
 void Arrived(Dossier& dossier, const v1::Candidate& candidate);
 void Settled(Dossier& dossier, const v1::Candidate& candidate);

@@ -177,7 +177,9 @@ void Search::PauseFor(v1::PauseReason reason, const std::string& message) {
 }
 
 void Search::Finish(const Ending& ending) {
-  Select(kDefaultFinalists).IgnoreError();
+  const int distinct = dossier_.problem.approaches().distinct();
+  Select(distinct > 0 ? kByApproach : kByScore, std::max(kDefaultFinalists, distinct))
+      .IgnoreError();
   v1::StateChanged change;
   change.set_state(v1::PROBLEM_STATE_FINISHED);
   change.set_stop_reason(ending.reason);

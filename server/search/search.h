@@ -61,7 +61,7 @@ class Search {
   absl::Status Resume();
   void Cancel();
   absl::StatusOr<v1::Candidate> Submit(Entry entry);
-  absl::StatusOr<v1::Selection> Select(int finalists);
+  absl::StatusOr<v1::Selection> Select(const std::string& method, int finalists);
 
   // Counts the time that has passed, and finishes the search if it is over.
   void Review();
@@ -84,6 +84,8 @@ class Search {
   void Disown(const stored::Lease& lease);
   std::optional<absl::Duration> TimeAllowed(const stored::Task& task, const Worker& worker) const;
 
+  // Admits those that are not known from an earlier form of the problem.
+  void Sow(std::vector<Entry> seeds);
   void Run();
   void PauseFor(v1::PauseReason reason, const std::string& message);
   void Finish(const Ending& ending);

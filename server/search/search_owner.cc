@@ -5,6 +5,7 @@
 #include "base/problem/changes.h"
 #include "base/times.h"
 #include "google/protobuf/util/message_differencer.h"
+#include "server/search/approaches.h"
 #include "server/search/scoreboard.h"
 #include "server/search/search.h"
 #include "server/selection/by_score.h"
@@ -15,6 +16,8 @@ namespace {
 void Describe(const v1::Problem& problem, v1::Summary& summary) {
   summary.set_name(problem.name());
   summary.set_seed(problem.search().seed());
+  summary.set_policy(problem.search().policy());
+  summary.mutable_approaches()->set_wanted(problem.approaches().distinct());
   *summary.mutable_budget() = problem.budget();
   *summary.mutable_objective() = problem.objective();
 }
@@ -50,8 +53,18 @@ stored::Progress Search::Create(World& world, Submission& submission) {
 void Search::Begin(std::vector<Entry> seeds) {
   Run();
   scoreboard::Reset(dossier_);
-  for (Entry& seed : seeds) tree_.Admit(std::move(seed));
+  Sow(std::move(seeds));
   Review();
+}
+
+void Search::Sow(std::vector<Entry> seeds) {
+  const int64_t known = dossier_.progress.last_candidate_id();
+  dossier_.progress.clear_scaffold_id();
+  for (Entry& seed : seeds) {
+    int64_t id = known == 0 ? 0 : dossier_.journal().FindOriginal(dossier_.id(), seed.fingerprint);
+    if (id == 0) id = tree_.Admit(std::move(seed)).id();
+    if (dossier_.progress.scaffold_id() == 0) dossier_.progress.set_scaffold_id(id);
+  }
 }
 
 absl::StatusOr<v1::SubmitProblemResponse> Search::Revise(Submission submission) {
@@ -73,10 +86,7 @@ absl::StatusOr<v1::SubmitProblemResponse> Search::Revise(Submission submission) 
                    absl::StrJoin(changes.scoring, "\n  "));
     }
     Install(std::move(problem), lines, rescoring);
-    for (Entry& seed : submission.seeds) {
-      if (dossier_.journal().FindOriginal(dossier_.id(), seed.fingerprint) == 0)
-        tree_.Admit(std::move(seed));
-    }
+    Sow(std::move(submission.seeds));
     response.mutable_changes()->Assign(lines.begin(), lines.end());
     response.set_rescored(rescoring);
   }
@@ -116,7 +126,8 @@ void Search::Install(v1::Problem problem, const std::vector<std::string>& change
                     });
     if (!kept) dossier_.progress.mutable_generators()->erase(old.name());
   }
-  const bool new_policy = problem.search().policy() != dossier_.problem.search().policy();
+  const bool only_budget = std::ranges::all_of(
+      changes, [](const std::string& line) { return line.starts_with("budget."); });
   dossier_.problem = std::move(problem);
   dossier_.progress.set_revision(dossier_.progress.revision() + 1);
   dossier_.journal().AddRevision(dossier_.id(), dossier_.progress.revision(), dossier_.problem);
@@ -135,7 +146,8 @@ void Search::Install(v1::Problem problem, const std::vector<std::string>& change
   if (rescored) {
     dossier_.progress.clear_stages();
     tree_.Rescore();
-  } else if (new_policy) {
+  } else if (!only_budget) {
+    approaches::Rebuild(dossier_);
     tree_.Replay();
   }
 }
@@ -167,12 +179,13 @@ absl::StatusOr<v1::Candidate> Search::Submit(Entry entry) {
   return candidate;
 }
 
-absl::StatusOr<v1::Selection> Search::Select(int finalists) {
+absl::StatusOr<v1::Selection> Search::Select(const std::string& method, int finalists) {
   if (!dossier_.summary().has_best()) {
     return Error(v1::ERROR_REASON_NOTHING_PASSED, "no candidate of `", dossier_.problem.name(),
                  "` has passed");
   }
-  v1::Selection selection = SelectByScore(dossier_.journal(), dossier_.id(), finalists);
+  v1::Selection selection =
+      SelectByScore(dossier_.journal(), dossier_.id(), finalists, method == kByApproach);
   selection.set_id(dossier_.progress.last_selection_id() + 1);
   dossier_.progress.set_last_selection_id(selection.id());
   selection.set_verifier_version(dossier_.progress.verifier_version());

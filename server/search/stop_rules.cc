@@ -11,7 +11,10 @@ std::optional<Ending> StopRules::AtOnce() const {
   const v1::Summary& summary = dossier_.summary();
   const v1::Problem& problem = dossier_.problem;
   const bool groundwork = dossier_.progress.groundwork() > 0;
-  if (problem.objective().has_target() && summary.has_best() && !groundwork &&
+  const int64_t wanted = problem.approaches().distinct();
+  if (wanted > 0 && summary.approaches().succeeded() >= wanted && !groundwork)
+    return Ending{v1::STOP_REASON_TARGET, absl::StrCat("found ", wanted, " distinct approaches")};
+  if (wanted == 0 && problem.objective().has_target() && summary.has_best() && !groundwork &&
       Reaches(problem.objective(), summary.best().score(), problem.objective().target())) {
     return Ending{v1::STOP_REASON_TARGET, absl::StrCat("reached the target of ",
                                                        FormatScore(problem.objective().target()))};

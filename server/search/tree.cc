@@ -1,32 +1,34 @@
 #include "server/search/tree.h"
 
-#include <random>
 #include <vector>
 
 #include "base/failure.h"
-#include "base/hash.h"
 #include "base/problem/cascade.h"
 #include "base/times.h"
+#include "server/search/approaches.h"
 #include "server/search/scoreboard.h"
 
 namespace coppice {
 
-Tree::Tree(Dossier& dossier, TaskBoard& tasks) : dossier_(dossier), tasks_(tasks) { Replay(); }
+Tree::Tree(Dossier& dossier, TaskBoard& tasks)
+    : dossier_(dossier), tasks_(tasks), neighbours_(dossier) {
+  Replay();
+}
 
-const stored::Task& Tree::Expand(const std::string& generator) {
-  // Negative, so as not to share a seed with the task's worker.
-  std::mt19937_64 random(
-      DeriveSeed(dossier_.problem.search().seed(), -(dossier_.progress.last_task_id() + 1)));
+const stored::Task& Tree::Expand(const std::string& generator, const Turn& turn) {
   stored::Task task;
   task.set_role(v1::ROLE_GENERATE);
-  *task.mutable_expansion() = policy_->Next(random);
-  task.mutable_expansion()->set_generator(generator);
-  policy_->Start(task.expansion());
+  v1::Expansion& expansion = *task.mutable_expansion() = strategy_->chooser().Next(
+      turn, [&](int64_t a, int64_t b) { return neighbours_.LikenessOf(a, b); });
+  expansion.set_generator(generator);
+  if (expansion.parent_ids().empty() && dossier_.progress.scaffold_id() != 0)
+    expansion.add_parent_ids(dossier_.progress.scaffold_id());
+  strategy_->chooser().Start(expansion);
   return tasks_.Post(task);
 }
 
 void Tree::EndExpansion(const stored::Task& task) {
-  if (tasks_.Close(task.id())) policy_->Stop(task.expansion());
+  if (tasks_.Close(task.id())) strategy_->chooser().Stop(task.expansion());
 }
 
 v1::Candidate Tree::Admit(Entry entry) {
@@ -46,10 +48,11 @@ v1::Candidate Tree::Admit(Entry entry) {
     candidate.set_status(v1::CANDIDATE_STATUS_PENDING);
   }
 
-  journal.AddCandidate(dossier_.id(), candidate, entry.fingerprint, entry.content,
+  neighbours_.Place(entry);
+  journal.AddCandidate(dossier_.id(), candidate, entry.fingerprint, entry.sketch, entry.content,
                        entry.transcript);
   scoreboard::Arrived(dossier_, candidate);
-  policy_->Start(candidate.expansion());
+  strategy_->chooser().Start(candidate.expansion());
   if (candidate.status() == v1::CANDIDATE_STATUS_PENDING) {
     Verify(candidate.id(), 0);
   } else {
@@ -71,6 +74,16 @@ void Tree::Judge(const stored::Lease& lease, Finding finding) {
   v1::Candidate candidate = journal.GetCandidate(dossier_.id(), task.candidate_id());
   ApplyVerdict(dossier_.problem, task.stage(), verdict, candidate);
   journal.AddVerdict(dossier_.id(), candidate.id(), verdict, finding.logs);
+  if (!verdict.equivalence_key().empty() && !verdict.has_failure()) {
+    const int64_t original =
+        journal.ClaimKey(dossier_.id(), task.stage(), verdict.equivalence_key(), candidate.id());
+    if (original != candidate.id()) {
+      candidate.set_status(v1::CANDIDATE_STATUS_DUPLICATE);
+      candidate.set_duplicate_of(original);
+      candidate.clear_score();
+      dossier_.progress.set_repeats(dossier_.progress.repeats() + 1);
+    }
+  }
   if (candidate.status() == v1::CANDIDATE_STATUS_PENDING) {
     journal.UpdateCandidate(dossier_.id(), candidate, std::nullopt);
     Verify(candidate.id(), task.stage() + 1);
@@ -96,37 +109,37 @@ void Tree::Rescore() {
   storage::Journal& journal = dossier_.journal();
   dossier_.progress.set_verifier_version(dossier_.progress.verifier_version() + 1);
   scoreboard::Reset(dossier_);
+  journal.ForgetKeys(dossier_.id());
   for (int64_t id = 1; id <= dossier_.progress.last_candidate_id(); ++id) {
     v1::Candidate candidate = journal.GetCandidate(dossier_.id(), id);
-    if (candidate.status() == v1::CANDIDATE_STATUS_DUPLICATE ||
-        ComesFromAnswer(candidate.failure().kind()))
-      continue;
+    const bool same_text = candidate.duplicate_of() != 0 && candidate.equivalence_key().empty();
+    if (same_text || ComesFromAnswer(candidate.failure().kind())) continue;
     scoreboard::Reopened(dossier_, candidate);
     candidate.set_status(v1::CANDIDATE_STATUS_PENDING);
     candidate.clear_score();
     candidate.clear_metrics();
     candidate.clear_feedback();
     candidate.clear_failure();
+    candidate.clear_duplicate_of();
+    candidate.clear_cases();
+    candidate.clear_equivalence_key();
+    candidate.clear_gained();
+    candidate.clear_repeats_approach();
     journal.UpdateCandidate(dossier_.id(), candidate, std::nullopt);
     Verify(id, 0);
   }
+  approaches::Rebuild(dossier_);
   Replay();
 }
 
 void Tree::Replay() {
   storage::Journal& journal = dossier_.journal();
-  policy_ = MakePolicy(dossier_.problem.search().policy());
-  if (policy_ == nullptr) {
-    throw storage::StorageError(
-        absl::StrCat("the problem `", dossier_.problem.name(), "` uses the policy `",
-                     dossier_.problem.search().policy(), "`, which needs a newer Coppice"));
-  }
-  journal.Replay(dossier_.id(),
-                 [&](const v1::Candidate& candidate) { policy_->Observe(NodeOf(candidate)); });
+  strategy_.emplace(journal, dossier_.id(), dossier_.problem);
   for (const stored::Task& task : tasks_.All()) {
-    policy_->Start(task.role() == v1::ROLE_GENERATE
-                       ? task.expansion()
-                       : journal.GetCandidate(dossier_.id(), task.candidate_id()).expansion());
+    strategy_->chooser().Start(
+        task.role() == v1::ROLE_GENERATE
+            ? task.expansion()
+            : journal.GetCandidate(dossier_.id(), task.candidate_id()).expansion());
   }
 }
 
@@ -138,30 +151,22 @@ void Tree::Verify(int64_t candidate_id, int stage) {
   tasks_.Post(task);
 }
 
-void Tree::Settle(const v1::Candidate& candidate) {
-  const Node node = NodeOf(candidate);
+void Tree::Settle(v1::Candidate& candidate) {
   storage::Standing standing = {.settled = dossier_.progress.last_settled() + 1};
   dossier_.progress.set_last_settled(standing.settled);
-  if (node.outcome == Node::Outcome::kPassed) {
-    standing.fitness = node.fitness.score;
-    standing.tie_break = node.fitness.tie_break;
+  if (candidate.has_score()) {
+    const Fitness fitness = FitnessOf(dossier_.problem.objective(), candidate);
+    standing.fitness = fitness.score;
+    standing.tie_break = fitness.tie_break;
+    candidate.set_gained(strategy_->IsGain(candidate));
   }
+  const bool closed_approach = approaches::Settled(dossier_, candidate);
   dossier_.journal().UpdateCandidate(dossier_.id(), candidate, standing);
   scoreboard::Settled(dossier_, candidate);
-  policy_->Stop(candidate.expansion());
-  policy_->Observe(node);
-}
-
-Node Tree::NodeOf(const v1::Candidate& candidate) const {
-  Node node = {.id = candidate.id(),
-               .parent_id = candidate.parent_ids().empty() ? 0 : candidate.parent_ids(0)};
-  if (candidate.has_score()) {
-    node.outcome = Node::Outcome::kPassed;
-    node.fitness = FitnessOf(dossier_.problem.objective(), candidate);
-  } else if (ComesFromStage(candidate.failure().kind())) {
-    node.outcome = Node::Outcome::kFailed;
-  }
-  return node;
+  // The earlier candidates of that approach are no parents any more.
+  if (closed_approach) return Replay();
+  strategy_->chooser().Stop(candidate.expansion());
+  strategy_->Observe(candidate);
 }
 
 }  // namespace coppice

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 
 #include "server/gates/screen.h"
-#include "server/policies/policy.h"
+#include "server/search/neighbours.h"
+#include "server/search/strategy.h"
 #include "server/search/task_board.h"
 
 namespace coppice {
@@ -23,8 +23,11 @@ class Tree {
   // Replays the stored history.
   Tree(Dossier& dossier, TaskBoard& tasks);
 
+  // False while the policy must see a result before it can choose.
+  bool IsReady() { return strategy_->chooser().IsReady(); }
+  const Bandit& bandit() const { return strategy_->bandit(); }
   // Posts the task that the policy asks for next.
-  const stored::Task& Expand(const std::string& generator);
+  const stored::Task& Expand(const std::string& generator, const Turn& turn);
   // Closes a generation task, if it is open.
   void EndExpansion(const stored::Task& task);
 
@@ -36,17 +39,17 @@ class Tree {
 
   // Sends every candidate that reached a stage through the stages again.
   void Rescore();
-  // Builds the problem's policy anew from the stored history.
+  // Builds the problem's strategy anew from the stored history.
   void Replay();
 
  private:
   void Verify(int64_t candidate_id, int stage);
-  void Settle(const v1::Candidate& candidate);
-  Node NodeOf(const v1::Candidate& candidate) const;
+  void Settle(v1::Candidate& candidate);
 
   Dossier& dossier_;
   TaskBoard& tasks_;
-  std::unique_ptr<Policy> policy_;
+  Neighbours neighbours_;
+  std::optional<Strategy> strategy_;
 };
 
 }  // namespace coppice

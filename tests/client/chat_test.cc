@@ -2,6 +2,7 @@
 
 #include "absl/time/clock.h"
 #include "base/times.h"
+#include "client/worker/models/provider.h"
 #include "tests/support.h"
 
 namespace coppice {
@@ -21,8 +22,8 @@ TEST(Chat, SendsOnlyWhatTheProblemSet) {
 
 TEST(Chat, JoinsTheUrlHoweverTheBaseEnds) {
   for (const char* base : {"http://h/v1", "http://h/v1/", "http://h/v1/chat/completions"})
-    EXPECT_EQ(ChatUrl(base), "http://h/v1/chat/completions");
-  EXPECT_EQ(ChatUrl("http://h/d?v=1"), "http://h/d/chat/completions?v=1");
+    EXPECT_EQ(UrlOf(base, "/chat/completions"), "http://h/v1/chat/completions");
+  EXPECT_EQ(UrlOf("http://h/d/chat/completions?v=1", "/embeddings"), "http://h/d/embeddings?v=1");
 }
 
 TEST(Chat, BillsCachedAndHiddenTokensOnce) {

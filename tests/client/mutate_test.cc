@@ -31,18 +31,19 @@ TEST(Mutate, ChangesOnlyCodeInsideTheMarkersAndKeepsTypes) {
   EXPECT_GT(children.size(), 150U);
 }
 
-TEST(Mutate, CrossesWithAnInspiration) {
-  v1::Brief brief = BriefFor("x = [1, 1, 1, 1]\n");
-  *brief.add_inspirations() = Proto<v1::Candidate>("id: 5 content: 'x = [2, 2, 2, 2]\\n'");
-  int crossed = 0;
-  for (int seed = 0; seed < 200; ++seed) {
+TEST(Mutate, CrossingTakesWhatTheDonorChanged) {
+  v1::Brief brief = BriefFor("x = [5, 1, 1]\n");
+  brief.add_parents()->set_content("x = [1, 1, 7]\n");
+  brief.set_second_parent_base("x = [1, 1, 1]\n");
+  int merged = 0;
+  for (int seed = 0; seed < 100; ++seed) {
     const v1::Proposal child = GenerateByMutation(brief, seed).proposal();
-    if (child.operation() != "cross") continue;
-    ++crossed;
-    EXPECT_THAT(child.borrowed_ids(), ElementsAre(5));
-    EXPECT_TRUE(RE2::FullMatch(child.content(), R"(x = \[.*(1.*2|2.*1).*\]\n)")) << child.content();
+    EXPECT_EQ(child.operation(), "cross");
+    merged += RE2::FullMatch(child.content(), R"(x = \[5, .*, 7\]\n)") ? 1 : 0;
   }
-  EXPECT_GT(crossed, 5);
+  EXPECT_GT(merged, 10);
+  brief.mutable_parents(1)->set_content("y = 3\n");
+  EXPECT_EQ(GenerateByMutation(brief, 0).proposal().operation(), "mutate");
 }
 
 TEST(Mutate, SaysWhenThereIsNothingToChange) {

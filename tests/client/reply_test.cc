@@ -29,6 +29,28 @@ std::string Child(const std::string& parent, const std::string& reply) {
   return CheckMarkers(parent, proposal.content()).ok() ? proposal.content() : "outside_block";
 }
 
+TEST(Labels, AreReadInAnyDressButNotFromCode) {
+  const std::string program = "```python\n# Idea: a comment\nb\n```\n";
+  for (const char* lines :
+       {"Approach: beam search\nIdea: widen it\n",
+        "**Approach:** beam search\r\n- **idea**: `widen it`\r\n",
+        "<think>Approach: no</think>\n## Approach：beam search\nIdea: widen it\n"}) {
+    const v1::Proposal proposal = ReadReply(BriefFor("a\n"), lines + program);
+    EXPECT_EQ(proposal.approach(), "beam search") << lines;
+    EXPECT_EQ(proposal.idea(), "widen it") << lines;
+  }
+  EXPECT_EQ(ReadReply(BriefFor("a\n"), program).idea(), "");
+}
+
+TEST(Labels, AreNoPartOfABareText) {
+  v1::Brief brief = BriefFor("Old prose.\n");
+  brief.set_kind(v1::CANDIDATE_KIND_TEXT);
+  brief.set_suffix(".txt");
+  const v1::Proposal proposal = ReadReply(brief, "Approach: verse\nIdea: rhyme\n\nNew verse.\n");
+  EXPECT_EQ(proposal.content(), "New verse.\n");
+  EXPECT_EQ(proposal.approach(), "verse");
+}
+
 TEST(Edits, ApplyInOrderOrNotAtAll) {
   EXPECT_EQ(Child("a\nb\n", Edit("a\n", "c\n") + "and\n" + Edit("c\nb\n", "d\n")), "d\n");
   EXPECT_EQ(Child("a\nb\n", Edit("a\n", "c\n") + Edit("z\n", "d\n")), "search_not_found");

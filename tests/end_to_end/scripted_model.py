@@ -23,12 +23,8 @@ def completion(text, finish="stop"):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        with self.server.lock:
-            self.server.requests.append(request)
-            self.server.keys.append(self.headers["Authorization"])
-            number = len(self.server.requests)
-        answer = self.server.script(number)
-        status, headers, body = completion(answer) if isinstance(answer, str) else answer
+        respond = self.embedding if self.path.endswith("/embeddings") else self.chat
+        status, headers, body = respond(request)
         data = json.dumps(body).encode()
         try:
             self.send_response(status)
@@ -39,12 +35,27 @@ class Handler(BaseHTTPRequestHandler):
         except ConnectionError:
             pass
 
+    def chat(self, request):
+        with self.server.lock:
+            self.server.requests.append(request)
+            self.server.keys.append(self.headers["Authorization"])
+            number = len(self.server.requests)
+        answer = self.server.script(number)
+        return completion(answer) if isinstance(answer, str) else answer
+
+    def embedding(self, request):
+        answer = self.server.embed(request["input"])
+        return (200, {}, {"data": [{"embedding": answer}]}) if isinstance(answer, list) else answer
+
     def log_message(self, *_):
         pass
 
 
 class ScriptedModel(ThreadingHTTPServer):
-    """`script` takes the call's number, from 1, and gives a reply's text or a whole response."""
+    """`script` takes the call's number, from 1, and gives a reply's text or a whole response.
+
+    `embed` takes a text, and gives a vector or a whole response.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -53,6 +64,7 @@ class ScriptedModel(ThreadingHTTPServer):
         self.released = threading.Event()
         self.requests, self.keys = [], []
         self.script = self.improve
+        self.embed = None
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def improve(self, number):

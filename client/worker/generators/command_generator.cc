@@ -103,7 +103,10 @@ absl::StatusOr<v1::ReportResultRequest> GenerateWithCommand(const v1::Brief& bri
                          : "no answer within its `timeout` of " + FormatSpan(launch.limits.time));
     return report;
   }
-  if (writes_file) proposal.set_operation(brief.parents().empty() ? "draft" : "rewrite");
+  if (writes_file) {
+    proposal.set_operation(WholeOperation(brief));
+    proposal.MergeFrom(ReadLabels(outcome.out));
+  }
   transcript.set_reply(outcome.out + outcome.err);
   *proposal.mutable_transcript() = std::move(transcript);
   *report.mutable_proposal() = std::move(proposal);

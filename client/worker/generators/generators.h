@@ -29,4 +29,8 @@ absl::StatusOr<v1::ReportResultRequest> GenerateWithCommand(const v1::Brief& bri
 // The same brief and seed give the same proposal.
 v1::ReportResultRequest GenerateByMutation(const v1::Brief& brief, int64_t seed);
 
+// Adds the embedding that the brief asks for, and its cost, to a proposal; or why there is none.
+void AddEmbedding(const v1::Brief& brief, const Endpoint& endpoint, const std::stop_token& stop,
+                  v1::ReportResultRequest& report);
+
 }  // namespace coppice

@@ -22,7 +22,6 @@ namespace {
 using absl::string_view;
 using Random = std::mt19937_64;
 
-constexpr double kCrossoverShare = 0.1;
 constexpr double kOperatorShare = 0.12;
 constexpr int kTries = 20;
 
@@ -148,7 +147,9 @@ std::string Apply(string_view program, const Replacements& replacements) {
   return child.append(done, program.end());
 }
 
-std::string Mutate(string_view program, const std::vector<Site>& sites, Random& random) {
+// After each site that it changes, it goes on to another with the chance `more`.
+std::string Mutate(string_view program, const std::vector<Site>& sites, double more,
+                   Random& random) {
   std::vector<Site> numbers;
   std::vector<Site> operators;
   std::ranges::partition_copy(sites, std::back_inserter(numbers), std::back_inserter(operators),
@@ -161,19 +162,23 @@ std::string Mutate(string_view program, const std::vector<Site>& sites, Random& 
     replacements[site.text.data()] = {
         site.text.size(),
         an_operator ? std::string(Draw(KinOf(site.text), random)) : ChangeNumber(site, random)};
-  } while (absl::Bernoulli(random, 0.4));
+  } while (absl::Bernoulli(random, more));
   return Apply(program, replacements);
 }
 
-// Takes about half of the sites in which a program of the same shape differs.
+// From a donor of the same shape, takes what that changed in its `base`; or, with no such base,
+// about half of the sites.
 std::string Cross(string_view program, const std::vector<Site>& sites,
-                  const std::vector<Site>& theirs, Random& random) {
+                  const std::vector<Site>& donor, const std::vector<Site>& base, Random& random) {
+  const auto fits = [&](const std::vector<Site>& other) {
+    return std::ranges::equal(sites, other, {}, &Site::is_number, &Site::is_number);
+  };
+  if (!fits(donor)) return std::string(program);
+  const bool has_base = fits(base);
   Replacements replacements;
-  if (!std::ranges::equal(sites, theirs, {}, &Site::is_number, &Site::is_number))
-    return std::string(program);
   for (size_t i = 0; i < sites.size(); ++i) {
-    if (absl::Bernoulli(random, 0.5))
-      replacements[sites[i].text.data()] = {sites[i].text.size(), std::string(theirs[i].text)};
+    if (has_base ? donor[i].text != base[i].text : absl::Bernoulli(random, 0.5))
+      replacements[sites[i].text.data()] = {sites[i].text.size(), std::string(donor[i].text)};
   }
   return Apply(program, replacements);
 }
@@ -194,19 +199,19 @@ v1::ReportResultRequest GenerateByMutation(const v1::Brief& brief, int64_t seed)
 
   Random random(seed);
   v1::Proposal& proposal = *report.mutable_proposal();
-  if (!brief.inspirations().empty() && absl::Bernoulli(random, kCrossoverShare)) {
-    const v1::Candidate& other =
-        brief.inspirations(absl::Uniform(random, 0, brief.inspirations_size()));
-    proposal.set_content(Cross(parent, sites, FindSites(syntax, other.content()), random));
-    if (proposal.content() != parent && proposal.content() != other.content()) {
-      proposal.set_operation("cross");
-      proposal.add_borrowed_ids(other.id());
-      return report;
-    }
+  std::string start(parent);
+  if (brief.parents_size() > 1) {
+    start = Cross(parent, sites, FindSites(syntax, brief.parents(1).content()),
+                  FindSites(syntax, brief.second_parent_base()), random);
   }
-  proposal.set_operation("mutate");
-  for (int tries = 0; tries == 0 || (tries < kTries && proposal.content() == parent); ++tries)
-    proposal.set_content(Mutate(parent, sites, random));
+  proposal.set_operation(start == parent ? "mutate" : "cross");
+  const bool anew =
+      brief.operator_() == v1::OPERATOR_DRAFT || brief.operator_() == v1::OPERATOR_REWRITE;
+  const std::vector<Site> start_sites = FindSites(syntax, start);
+  proposal.set_content(start);
+  for (int tries = 0; tries < kTries && !start_sites.empty() && proposal.content() == start;
+       ++tries)
+    proposal.set_content(Mutate(start, start_sites, anew ? 0.7 : 0.4, random));
   return report;
 }
 

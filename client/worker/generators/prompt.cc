@@ -1,17 +1,17 @@
 #include "client/worker/generators/prompt.h"
 
 #include <map>
+#include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
+#include "absl/strings/str_join.h"
+#include "base/diff.h"
 #include "base/enums.h"
-#include "base/source/language.h"
 #include "base/source/markers.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "client/worker/generators/fences.h"
+#include "client/worker/generators/prompt_writer.h"
 
 namespace coppice {
 namespace {
@@ -19,137 +19,165 @@ namespace {
 constexpr size_t kMaxFeedbackShown = 4000;
 constexpr size_t kMaxFailureShown = 2500;
 constexpr size_t kMaxMetricsShown = 1000;
+constexpr size_t kMaxChangeShown = 4000;
 
-class Writer {
- public:
-  Writer(const v1::Brief& brief, v1::PromptMessage& message) : brief_(brief), message_(message) {}
+using Candidates = google::protobuf::RepeatedPtrField<v1::Candidate>;
 
-  template <typename... Parts>
-  void Say(const Parts&... parts) {
-    const int count = message_.segments_size();
-    if (count == 0 || message_.segments(count - 1).candidate_id() != 0) message_.add_segments();
-    absl::StrAppend(message_.mutable_segments()->rbegin()->mutable_text(), parts...);
-  }
-
-  // Each line is marked, so that nothing a candidate printed can pass for a fence or a heading.
-  void Quote(absl::string_view title, absl::string_view text, size_t max_bytes) {
-    const std::string quoted =
-        absl::StrReplaceAll(absl::StripAsciiWhitespace(text), {{"\n", "\n> "}, {"\r", ""}});
-    Say(title, ":\n> ",
-        absl::StrReplaceAll(HeadAndTail(quoted, max_bytes), {{"\n[...]\n", "\n> [...]\n> "}}),
-        "\n\n");
-  }
-
-  void Show(const v1::Candidate& candidate) {
-    const std::string fence = FenceFor(candidate.content());
-    Say(fence, LanguageOf(brief_.suffix()).tags[0], "\n");
-    message_.add_segments()->set_candidate_id(candidate.id());
-    Say(absl::EndsWith(candidate.content(), "\n") ? "" : "\n", fence, "\n\n");
-  }
-
-  void Show(const v1::Document& document) {
-    const std::string fence = FenceFor(document.content());
-    Say("## ", OneLine(document.path(), 200), "\n\n", fence, "\n", document.content(),
-        absl::EndsWith(document.content(), "\n") ? "" : "\n", fence, "\n\n");
-  }
-
- private:
-  const v1::Brief& brief_;
-  v1::PromptMessage& message_;
-};
-
-std::string Noun(const v1::Brief& brief) {
-  if (brief.kind() == v1::CANDIDATE_KIND_TEXT) return "text";
-  return brief.kind() == v1::CANDIDATE_KIND_JSON ? "JSON document" : "program";
-}
-
-std::string Metrics(const v1::Brief& brief, const v1::Candidate& candidate) {
+std::string Results(const v1::Brief& brief, const v1::Candidate& candidate) {
   const std::string& objective = brief.objective().metric();
-  std::string text =
-      candidate.has_score() ? absl::StrCat(objective, " = ", FormatScore(candidate.score())) : "";
-  for (const auto& [name, value] :
-       std::map<std::string, double>(candidate.metrics().begin(), candidate.metrics().end())) {
-    if (name != objective || !candidate.has_score())
-      absl::StrAppend(&text, text.empty() ? "" : ", ", name, " = ", FormatScore(value));
+  std::vector<std::string> parts;
+  if (candidate.has_score())
+    parts.push_back(absl::StrCat(objective, " = ", FormatScore(candidate.score())));
+  if (!candidate.approach().empty()) parts.push_back("approach: " + candidate.approach());
+  for (const auto* numbers : {&candidate.metrics(), &candidate.cases()}) {
+    for (const auto& [name, value] :
+         std::map<std::string, double>(numbers->begin(), numbers->end())) {
+      if (name != objective || !candidate.has_score())
+        parts.push_back(absl::StrCat(name, " = ", FormatScore(value)));
+    }
   }
-  return OneLine(text, kMaxMetricsShown);
+  return OneLine(absl::StrJoin(parts, ", "), kMaxMetricsShown);
 }
 
-void WriteTask(const v1::Brief& brief, Writer& writer) {
+void WriteList(const std::string& part, const std::vector<std::string>& items,
+               PromptWriter& writer) {
+  if (items.empty()) return;
+  writer.Say(part);
+  writer.Paragraph("- " + absl::StrJoin(items, "\n- "));
+}
+
+void WriteTask(const v1::Brief& brief, PromptWriter& writer) {
   const v1::Objective& objective = brief.objective();
-  writer.Say("# Task\n\n", absl::StripAsciiWhitespace(brief.statement()), "\n\n");
-  writer.Say("The goal is to ", Word(objective.goal()), " `", objective.metric(), "`.");
-  if (objective.has_target()) writer.Say(" The target is ", FormatScore(objective.target()), ".");
+  const auto aim = [](const auto& criterion) {
+    return absl::StrCat(Word(criterion.goal()), " `", criterion.metric(), "`");
+  };
+  writer.Say("task");
+  writer.Paragraph(absl::StripAsciiWhitespace(brief.statement()));
+  std::vector<std::string> terms = {writer.Phrase("goal", aim(objective))};
+  if (objective.has_target())
+    terms.push_back(writer.Phrase("target", FormatScore(objective.target())));
   if (objective.has_tie_break())
-    writer.Say(" Between equal scores, ", Word(objective.tie_break().goal()), " `",
-               objective.tie_break().metric(), "`.");
+    terms.push_back(writer.Phrase("tie_break", aim(objective.tie_break())));
+  std::vector<std::string> others;
+  for (const v1::Criterion& other : objective.others()) others.push_back(aim(other));
+  if (!others.empty()) terms.push_back(writer.Phrase("others", absl::StrJoin(others, ", ")));
   if (brief.max_size_bytes() > 0)
-    writer.Say(" The whole ", Noun(brief), " may have at most ", brief.max_size_bytes(),
-               " bytes; a larger one is rejected.");
-  writer.Say("\n\n");
-  if (!brief.context().empty()) writer.Say("# Reference\n\n");
+    terms.push_back(writer.Phrase("size_limit", absl::StrCat(brief.max_size_bytes())));
+  std::erase(terms, "");
+  writer.Paragraph(absl::StrJoin(terms, " "));
+
+  std::vector<std::string> rules;
+  for (const std::string& rule : brief.prompt().rules())
+    rules.emplace_back(absl::StripAsciiWhitespace(rule));
+  WriteList("rules", rules, writer);
+  if (!brief.context().empty()) writer.Say("reference");
   for (const v1::Document& document : brief.context()) writer.Show(document);
 }
 
-void WriteParent(const v1::Brief& brief, const v1::Candidate& parent, Writer& writer) {
-  writer.Say("# The ", Noun(brief), " to ", parent.has_failure() ? "repair" : "improve", "\n\n");
-  if (const std::string metrics = Metrics(brief, parent); !metrics.empty())
-    writer.Say("Its results: ", metrics, "\n\n");
-  if (parent.has_failure()) {
-    const bool is_feedback = parent.failure().message() == parent.feedback();
-    writer.Quote(absl::StrCat("It failed (", Word(parent.failure().kind()), ")"),
-                 is_feedback ? "see the feedback" : parent.failure().message(), kMaxFailureShown);
+void WriteApproaches(const v1::Brief& brief, PromptWriter& writer) {
+  std::vector<std::string> forbidden;
+  std::vector<std::string> open;
+  for (const v1::Approach& approach : brief.approaches()) {
+    if (approach.state() != v1::APPROACH_STATE_OPEN) {
+      forbidden.push_back(approach.name());
+    } else {
+      open.push_back(absl::StrCat(
+          approach.name(), ": ",
+          approach.has_best_score() ? FormatScore(approach.best_score()) : "none passed"));
+    }
   }
-  if (!parent.feedback().empty())
-    writer.Quote("The verifier's feedback", parent.feedback(), kMaxFeedbackShown);
-  if (brief.max_size_bytes() > 0) writer.Say("It has ", parent.size_bytes(), " bytes.\n\n");
-  writer.Show(parent);
-  if (HasMarkers(parent.content())) {
-    writer.Say(
-        "Change only the lines between the EVOLVE-BLOCK-START and EVOLVE-BLOCK-END comments, and "
-        "keep those comments.\n\n");
-  }
+  WriteList("forbidden", forbidden, writer);
+  WriteList("tried", open, writer);
 }
 
-std::string HowToAnswer(const v1::Brief& brief, AnswerForm form, const std::string& output) {
-  const std::string noun = Noun(brief);
-  if (form == AnswerForm::kFile)
-    return absl::StrCat("Write the whole new ", noun, " to the file ", output, ".\n");
-  if (brief.parents().empty())
-    return absl::StrCat("Answer with the whole ", noun, " in one fenced block tagged `",
-                        LanguageOf(brief.suffix()).tags[0], "`.\n");
-  return absl::StrCat(
-      "Say in a sentence what you will try. Then give one or more edits in this form:\n\n"
-      "<<<<<<< SEARCH\nwhole lines of the ",
-      noun,
-      ", copied exactly, enough to be found in one place only\n"
-      "=======\nthe lines to put in their place\n>>>>>>> REPLACE\n\n"
-      "Or, to change most of it, give the whole new ",
-      noun, " in one fenced block.\n");
+// One with no idea of its own would tell a model nothing, unless it failed.
+void WriteKin(const std::string& part, const Candidates& kin, PromptWriter& writer) {
+  std::vector<std::string> lines;
+  for (const v1::Candidate& each : kin) {
+    if (each.idea().empty() && !each.has_failure() && part == "siblings") continue;
+    const std::string outcome = each.has_score() ? FormatScore(each.score())
+                                : each.has_failure()
+                                    ? absl::StrCat(Word(each.failure().kind()), ", ",
+                                                   OneLine(each.failure().message(), 200))
+                                    : Word(each.status());
+    lines.push_back(absl::StrCat(each.idea(), each.idea().empty() ? "(" : " (", outcome, ")"));
+  }
+  WriteList(part, lines, writer);
+}
+
+void WriteOthers(const v1::Brief& brief, PromptWriter& writer) {
+  if (!brief.inspirations().empty()) writer.Say("inspirations");
+  for (const v1::Candidate& other : brief.inspirations()) {
+    writer.Say("results", Results(brief, other));
+    writer.Show(other);
+  }
+  if (brief.parents_size() < 2) return;
+  const v1::Candidate& donor = brief.parents(1);
+  writer.Say("donor");
+  writer.Say("results", Results(brief, donor));
+  writer.Show(donor);
+  if (!brief.second_parent_base().empty())
+    writer.Quote(writer.Phrase("donor_change"),
+                 UnifiedDiff(brief.second_parent_base(), donor.content()), kMaxChangeShown);
+}
+
+void WriteParent(const v1::Brief& brief, const v1::Candidate& parent, PromptWriter& writer) {
+  if (brief.operator_() == v1::OPERATOR_DRAFT) {
+    writer.Say("scaffold");
+  } else {
+    writer.Say("parent");
+    std::string results = Results(brief, parent);
+    if (brief.max_size_bytes() > 0)
+      absl::StrAppend(&results, results.empty() ? "" : ", ", parent.size_bytes(), " bytes");
+    if (!results.empty()) writer.Say("results", results);
+    const bool is_feedback = parent.failure().message() == parent.feedback();
+    if (parent.has_failure()) {
+      writer.Quote(writer.Phrase("failure", Word(parent.failure().kind())),
+                   parent.failure().message(), is_feedback ? kMaxFeedbackShown : kMaxFailureShown);
+    }
+    if (!parent.feedback().empty() && !is_feedback)
+      writer.Quote(writer.Phrase("feedback"), parent.feedback(), kMaxFeedbackShown);
+  }
+  writer.Show(parent);
+  if (HasMarkers(parent.content())) writer.Say("markers");
+}
+
+void WriteRequest(const v1::Brief& brief, AnswerForm form, const std::string& output,
+                  PromptWriter& writer) {
+  const v1::Operator asked = brief.operator_();
+  const bool anew =
+      brief.parents().empty() || asked == v1::OPERATOR_DRAFT || asked == v1::OPERATOR_REWRITE;
+  const bool known = asked != v1::OPERATOR_UNSPECIFIED && v1::Operator_IsValid(asked);
+  writer.Say("answer");
+  if (brief.detour()) writer.Say("detour");
+  if (!brief.detour() || asked != v1::OPERATOR_EDIT) writer.Say(known ? Word(asked) : "edit");
+  writer.Say("labels");
+  if (form == AnswerForm::kFile) {
+    writer.Say("file_format", output);
+  } else {
+    writer.Say(anew ? "whole_format" : "edit_format");
+  }
 }
 
 }  // namespace
 
 v1::Transcript WritePrompt(const v1::Brief& brief, AnswerForm form, const std::string& output) {
   v1::Transcript transcript;
-  v1::PromptMessage& system = *transcript.add_prompt();
+  v1::PromptMessage system;
   system.set_role("system");
-  Writer(brief, system)
-      .Say("You are one step of an automated search. Propose one ", Noun(brief),
-           " that does better at the task than those you are shown. A verifier will test it. A "
-           "change to comments or layout alone is discarded.");
+  PromptWriter(brief, system).Say("system");
+  if (!system.segments().empty()) *transcript.add_prompt() = system;
 
   v1::PromptMessage& user = *transcript.add_prompt();
   user.set_role("user");
-  Writer writer(brief, user);
+  PromptWriter writer(brief, user);
   WriteTask(brief, writer);
-  if (!brief.inspirations().empty()) writer.Say("# Other good attempts, for ideas\n\n");
-  for (const v1::Candidate& other : brief.inspirations()) {
-    writer.Say("Results: ", Metrics(brief, other), "\n\n");
-    writer.Show(other);
-  }
+  WriteApproaches(brief, writer);
+  WriteOthers(brief, writer);
+  WriteKin("ancestors", brief.ancestors(), writer);
   if (!brief.parents().empty()) WriteParent(brief, brief.parents(0), writer);
-  writer.Say("# Your answer\n\n", HowToAnswer(brief, form, output));
+  WriteKin("siblings", brief.siblings(), writer);
+  WriteRequest(brief, form, output, writer);
   return transcript;
 }
 

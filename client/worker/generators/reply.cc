@@ -1,5 +1,7 @@
 #include "client/worker/generators/reply.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <tuple>
 
@@ -36,15 +38,34 @@ size_t ReasoningEnd(string_view line, bool in_code) {
   return in_code && !ends ? string_view::npos : line.find(kThinkEnd);
 }
 
+// Follows a reply line by line, into and out of its fences and edit blocks.
+class CodeTracker {
+ public:
+  bool inside() const { return in_edit_ || fence_; }
+
+  void Pass(string_view line) {
+    if (in_edit_ || OpensEditBlock(line)) {
+      in_edit_ = !ClosesEditBlock(line);
+    } else if (!fence_) {
+      fence_ = FenceLine::Read(line);
+    } else if (fence_->IsClosedBy(line)) {
+      fence_.reset();
+    }
+  }
+
+ private:
+  bool in_edit_ = false;
+  std::optional<FenceLine> fence_;
+};
+
 // What follows the reasoning; nothing if that never ends. Some chat templates put the opening tag
 // in the prompt, so a closing tag alone counts too, though not within code.
 std::optional<BareText> WithoutReasoning(const BareText& lines) {
   BareText answer;
   bool thinking = false;
-  bool in_edit = false;
-  std::optional<FenceLine> fence;
+  CodeTracker code;
   for (string_view line : lines) {
-    const bool in_code = in_edit || fence;
+    const bool in_code = code.inside();
     if (!in_code && absl::StartsWith(absl::StripLeadingAsciiWhitespace(line), kThink))
       thinking = true;
     const bool unopened = !thinking && !in_code && !absl::StrContains(line, kThink) &&
@@ -52,20 +73,38 @@ std::optional<BareText> WithoutReasoning(const BareText& lines) {
     if (const size_t end = ReasoningEnd(line, in_code);
         (thinking || unopened) && end != string_view::npos) {
       if (unopened) answer.clear();
-      thinking = in_edit = false;
-      fence.reset();
+      thinking = false;
+      code = CodeTracker();
       line = absl::StripLeadingAsciiWhitespace(line.substr(end + kThinkEnd.size()));
     }
     if (!thinking) answer.push_back(line);
-    if (in_edit || OpensEditBlock(line)) {
-      in_edit = !ClosesEditBlock(line);
-    } else if (!fence) {
-      fence = FenceLine::Read(line);
-    } else if (fence->IsClosedBy(line)) {
-      fence.reset();
-    }
+    code.Pass(line);
   }
   return thinking ? std::nullopt : std::optional(answer);
+}
+
+// As `Approach: beam search`, also in bold or in a list.
+bool ReadLabel(string_view line, v1::Proposal& labels) {
+  static const LazyRE2 kLabel = {
+      R"((?i)[\s>*_#-]*(approach|idea)[*_\s]*(?::|：)[*_`\s]*(.*?)[*_`\s]*)"};
+  std::string name;
+  std::string text;
+  if (!RE2::FullMatch({line.data(), line.size()}, *kLabel, &name, &text)) return false;
+  std::string& label =
+      absl::EqualsIgnoreCase(name, "idea") ? *labels.mutable_idea() : *labels.mutable_approach();
+  if (label.empty()) label = text;
+  return true;
+}
+
+// Only outside code, where such a line is no comment of the program's.
+v1::Proposal LabelsIn(const BareText& lines) {
+  v1::Proposal labels;
+  CodeTracker code;
+  for (const string_view line : lines) {
+    if (!code.inside()) ReadLabel(line, labels);
+    code.Pass(line);
+  }
+  return labels;
 }
 
 bool HasMarkerLine(const BareText& lines) {
@@ -137,7 +176,7 @@ v1::Proposal Rewrite(const v1::Brief& brief, string_view parent, const BareText&
   v1::Proposal proposal;
   proposal.set_content(
       Splice(parent, absl::StrCat(absl::StrJoin(lines, EndingOf(parent)), EndingOf(parent))));
-  proposal.set_operation(brief.parents().empty() ? "draft" : "rewrite");
+  proposal.set_operation(WholeOperation(brief));
   return proposal;
 }
 
@@ -166,7 +205,10 @@ v1::Proposal ReadAnswer(const v1::Brief& brief, string_view parent, BareText lin
                ? Rewrite(brief, parent, program->lines)
                : Failed(v1::FAILURE_KIND_TRUNCATED, "the reply ends inside its fenced block");
   }
-  lines.erase(lines.begin(), std::ranges::find_if_not(lines, IsBlank));
+  lines.erase(lines.begin(), std::ranges::find_if_not(lines, [](string_view line) {
+                v1::Proposal labels;
+                return IsBlank(line) || ReadLabel(line, labels);
+              }));
   while (!lines.empty() && IsBlank(lines.back())) lines.pop_back();
   if (IsBareCandidate(brief, parent, lines)) return Rewrite(brief, parent, lines);
   return Failed(v1::FAILURE_KIND_NO_EDIT,
@@ -179,8 +221,16 @@ v1::Proposal ReadAnswer(const v1::Brief& brief, string_view parent, BareText lin
 v1::Proposal ReadReply(const v1::Brief& brief, string_view reply) {
   const auto answer = WithoutReasoning(BareLines(reply));
   if (!answer) return Failed(v1::FAILURE_KIND_TRUNCATED, "the reply ends inside its reasoning");
-  return ReadAnswer(brief, brief.parents().empty() ? string_view() : brief.parents(0).content(),
-                    *answer);
+  v1::Proposal proposal = ReadAnswer(
+      brief, brief.parents().empty() ? string_view() : brief.parents(0).content(), *answer);
+  proposal.MergeFrom(LabelsIn(*answer));
+  return proposal;
+}
+
+v1::Proposal ReadLabels(string_view reply) { return LabelsIn(BareLines(reply)); }
+
+const char* WholeOperation(const v1::Brief& brief) {
+  return brief.parents().empty() || brief.operator_() == v1::OPERATOR_DRAFT ? "draft" : "rewrite";
 }
 
 }  // namespace coppice

@@ -8,7 +8,6 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "base/failure.h"
 #include "base/json.h"
@@ -135,15 +134,6 @@ v1::Usage UsageOf(const v1::Model& model, const json& usage) {
 }
 
 }  // namespace
-
-std::string ChatUrl(absl::string_view api_base) {
-  api_base = absl::StripAsciiWhitespace(api_base);
-  absl::string_view path = api_base.substr(0, api_base.find('?'));
-  const absl::string_view query = api_base.substr(path.size());
-  while (absl::ConsumeSuffix(&path, "/")) {
-  }
-  return absl::StrCat(absl::StripSuffix(path, "/chat/completions"), "/chat/completions", query);
-}
 
 std::string ChatRequestBody(const v1::Model& model, const std::vector<ChatMessage>& messages) {
   Json body = {{"model", model.name()}, {"messages", Json::array()}};

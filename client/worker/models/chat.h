@@ -26,8 +26,6 @@ struct ChatAnswer {
   v1::Usage usage;
 };
 
-// From a base such as `https://host/v1`.
-std::string ChatUrl(absl::string_view api_base);
 // Holds no field that the problem did not set.
 std::string ChatRequestBody(const v1::Model& model, const std::vector<ChatMessage>& messages);
 // `request_bytes` stands in for a count of tokens if the provider gives none.

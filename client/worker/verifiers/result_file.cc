@@ -7,10 +7,11 @@
 #include "absl/strings/match.h"
 #include "base/errors.h"
 #include "base/failure.h"
+#include "base/hash.h"
 #include "base/json.h"
 #include "base/limits.h"
+#include "base/problem/cascade.h"
 #include "base/text.h"
-#include "base/units.h"
 
 namespace coppice {
 namespace {
@@ -32,6 +33,39 @@ bool SaysNo(const json& value) {
          (value.is_string() && absl::EqualsIgnoreCase(value.get<std::string>(), "false"));
 }
 
+bool SaysYes(const json& value) {
+  return value == true || value == 1 ||
+         (value.is_string() && absl::EqualsIgnoreCase(value.get<std::string>(), "true"));
+}
+
+// An object, or a list whose cases are then named 0, 1 and so on. True and false count as 1 and 0.
+void ReadCases(const json& cases, v1::Verdict& verdict) {
+  for (const auto& [name, value] : cases.items()) {
+    if (value.is_number()) (*verdict.mutable_cases())[name] = value.get<double>();
+    if (value.is_boolean()) (*verdict.mutable_cases())[name] = value.get<bool>() ? 1 : 0;
+  }
+}
+
+void ReadEntry(const std::string& name, const json& value, v1::Verdict& verdict) {
+  if (name == "feedback") {
+    verdict.set_feedback(HeadAndTail(FeedbackOf(value), kMaxFeedbackBytes));
+  } else if (name == "partial") {
+    verdict.set_partial(SaysYes(value));
+  } else if (name == "equivalence_key") {
+    const std::string key = value.is_string() ? value.get<std::string>()
+                            : value.is_null() ? ""
+                                              : value.dump();
+    verdict.set_equivalence_key(key.size() > kMaxNameBytes ? HashOf(key) : key);
+  } else if (name == "approach" && value.is_string()) {
+    verdict.set_approach(OneLine(value.get<std::string>(), kMaxApproachBytes));
+  } else if (name == "cases" && value.is_structured()) {
+    ReadCases(value, verdict);
+  } else if (name != "valid" && (value.is_number() || value.is_null())) {
+    (*verdict.mutable_metrics())[name] =
+        value.is_null() ? std::numeric_limits<double>::quiet_NaN() : value.get<double>();
+  }
+}
+
 absl::StatusOr<v1::Verdict> Read(const fs::path& path) {
   ASSIGN_OR_RETURN(const Fd file, OpenPlainFile(path));
   ASSIGN_OR_RETURN(const std::string text, ReadAll(file, kMaxResultFileBytes));
@@ -43,18 +77,8 @@ absl::StatusOr<v1::Verdict> Read(const fs::path& path) {
     return absl::InvalidArgumentError(R"(must hold one JSON object, as {"score": 1})");
 
   v1::Verdict verdict;
-  int64_t metric_bytes = 0;
-  for (const auto& [name, value] : result->items()) {
-    if (name == "feedback") {
-      verdict.set_feedback(HeadAndTail(FeedbackOf(value), kMaxFeedbackBytes));
-    } else if (name != "valid" && (value.is_number() || value.is_null())) {
-      (*verdict.mutable_metrics())[name] =
-          value.is_null() ? std::numeric_limits<double>::quiet_NaN() : value.get<double>();
-      metric_bytes += std::ssize(name) + 8;
-    }
-  }
-  if (metric_bytes > kMaxMetricsBytes)
-    return absl::OutOfRangeError("has more metrics than fit in " + FormatSize(kMaxMetricsBytes));
+  for (const auto& [name, value] : result->items()) ReadEntry(name, value, verdict);
+  if (const auto excess = Oversize(verdict)) return absl::OutOfRangeError(*excess);
   if (SaysNo(result->value("valid", json()))) {
     *verdict.mutable_failure() =
         MakeFailure(v1::FAILURE_KIND_INVALID,

@@ -1,0 +1,133 @@
+#include "server/gates/sketch.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <numbers>
+
+#include "base/source/lexer.h"
+#include "base/source/markers.h"
+
+namespace coppice {
+namespace {
+
+constexpr char kMinHash = 'm';
+constexpr char kPlanes = 'p';
+constexpr int kBytes = 64;
+constexpr size_t kRunLength = 3;
+
+// SplitMix64's finaliser.
+uint64_t Mix(uint64_t x) {
+  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
+  x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
+  return x ^ (x >> 31);
+}
+
+// FNV-1a, since the library's hashes may differ between processes.
+uint64_t StableHash(absl::string_view text) {
+  uint64_t hash = 0xcbf29ce484222325;
+  for (const char byte : text) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001b3;
+  return Mix(hash);
+}
+
+// A script that puts no spaces between its words is taken letter by letter.
+void AddWords(absl::string_view text, std::vector<uint64_t>& hashes) {
+  static const LazyRE2 kWord = {R"(([\w\p{Latin}\p{Cyrillic}\p{Greek}\p{Arabic}\p{Hebrew}]+|\S))"};
+  re2::StringPiece rest(text.data(), text.size());
+  for (re2::StringPiece word; RE2::FindAndConsume(&rest, *kWord, &word);)
+    hashes.push_back(StableHash({word.data(), word.size()}));
+}
+
+std::vector<uint64_t> TokenHashes(Syntax syntax, absl::string_view text) {
+  const auto parts = SplitAtMarkers(text);
+  const std::vector<absl::string_view> blocks = parts.ok() ? parts->blocks : std::vector{text};
+  const auto tokens = syntax == Syntax::kUnknown ? std::nullopt : Lex(syntax, text);
+  std::vector<uint64_t> hashes;
+  if (!tokens) {
+    for (const absl::string_view block : blocks) AddWords(block, hashes);
+    return hashes;
+  }
+  auto block = blocks.begin();
+  for (const Token& token : *tokens) {
+    if (token.kind == Token::Kind::kLayout) continue;
+    while (block != blocks.end() && token.text.begin() >= block->end()) ++block;
+    if (block != blocks.end() && token.text.begin() >= block->begin())
+      hashes.push_back(StableHash(token.text));
+  }
+  return hashes;
+}
+
+}  // namespace
+
+std::string SketchOfText(Syntax syntax, absl::string_view text) {
+  const std::vector<uint64_t> tokens = TokenHashes(syntax, text);
+  if (tokens.empty()) return "";
+  std::array<uint64_t, kBytes> least;
+  least.fill(~uint64_t{0});
+  const size_t length = std::min(kRunLength, tokens.size());
+  for (size_t start = 0; start + length <= tokens.size(); ++start) {
+    uint64_t run = 0;
+    for (size_t i = 0; i < length; ++i) run = Mix(run + tokens[start + i]);
+    for (uint64_t& slot : least) slot = std::min(slot, Mix(run += 0x9e3779b97f4a7c15));
+  }
+  std::string sketch(1, kMinHash);
+  for (const uint64_t slot : least) sketch += static_cast<char>(slot);
+  return sketch;
+}
+
+std::string SketchOfEmbedding(std::span<const float> embedding) {
+  if (embedding.empty()) return "";
+  std::array<double, size_t{8}* kBytes> heights = {};
+  uint64_t draw = 0;
+  for (const float value : embedding) {
+    uint64_t signs = 0;
+    for (size_t plane = 0; plane < heights.size(); ++plane, signs >>= 1) {
+      if (plane % 64 == 0) signs = Mix(++draw * 0x9e3779b97f4a7c15);
+      heights[plane] += (signs & 1) != 0 ? value : -value;
+    }
+  }
+  std::string sketch(1, kPlanes);
+  for (size_t plane = 0; plane < heights.size(); plane += 8) {
+    int byte = 0;
+    for (size_t bit = 0; bit < 8; ++bit) byte = 2 * byte + (heights[plane + bit] > 0 ? 1 : 0);
+    sketch += static_cast<char>(byte);
+  }
+  return sketch;
+}
+
+bool AreComparable(absl::string_view a, absl::string_view b) {
+  return a.size() == 1 + kBytes && b.size() == a.size() && a[0] == b[0];
+}
+
+double Likeness(absl::string_view a, absl::string_view b) {
+  if (!AreComparable(a, b)) return 0;
+  double bytes_equal = 0;
+  double bits_unequal = 0;
+  for (int i = 1; i <= kBytes; ++i) {
+    bytes_equal += a[i] == b[i] ? 1 : 0;
+    if (a[0] == kPlanes) bits_unequal += std::popcount(static_cast<uint8_t>(a[i] ^ b[i]));
+  }
+  // One pair of bytes in 256 is equal by chance.
+  return std::max(0.0, a[0] == kPlanes ? std::cos(std::numbers::pi * bits_unequal / (8 * kBytes))
+                                       : (256 * bytes_equal / kBytes - 1) / 255);
+}
+
+// At the default `near`, a pair has a band in common about nine times in ten.
+std::vector<int64_t> BandsOf(absl::string_view sketch) {
+  std::vector<int64_t> bands;
+  if (sketch.empty()) return bands;
+  const bool planes = sketch[0] == kPlanes;
+  const size_t width = planes ? 2 : 6;
+  for (size_t i = 0; i < (planes ? 24U : 8U); ++i) {
+    uint64_t band = (planes ? 64 : 0) + i;
+    for (const char byte : sketch.substr(1 + i * width, width))
+      band = band << 8 | static_cast<uint8_t>(byte);
+    bands.push_back(static_cast<int64_t>(planes ? band | uint64_t{1} << 60 : band));
+  }
+  return bands;
+}
+
+}  // namespace coppice

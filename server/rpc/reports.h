@@ -1,0 +1,10 @@
+#pragma once
+
+#include "server/rpc/backend.h"
+
+namespace coppice {
+
+// Turns what a worker sent into what the core takes. It runs off the writer thread.
+absl::StatusOr<Report> PrepareReport(Backend& backend, const v1::ReportResultRequest& request);
+
+}  // namespace coppice

@@ -1,7 +1,7 @@
 // The default. It climbs from the best node while that pays. When that line stalls, it opens
 // another, which sets out on a detour and is shown nothing of the rest. A challenger goes on while
-// its pace could catch the leader, and takes the lead if it does. Failures are repaired where that
-// has paid as well as a new edit, and gains that were found side by side are crossed.
+// it gains, and takes the lead if it passes the leader. Failures are repaired where that has paid
+// as well as a new edit, and gains that were found side by side are crossed.
 #include <algorithm>
 #include <array>
 #include <map>
@@ -21,12 +21,10 @@ namespace {
 // usual wait for one, whichever is more.
 constexpr double kPatience = 25;
 constexpr double kUsualWaits = 5;
-constexpr int kChallengerPatience = 15;
+constexpr int kChallengerPatience = 20;
 // Of the calls, while the leader is stalled. It fades as challengers keep losing.
-constexpr double kChallengerShare = 0.8;
+constexpr double kChallengerShare = 0.9;
 constexpr double kFadeForEachLoss = 0.1;
-// A challenger must be on course to catch up within this many calls.
-constexpr double kHorizon = 500;
 constexpr double kCallsToOpen = 40;
 // Other candidates cost tokens, and draw a model away from the best.
 constexpr double kShareShownOthers = 0.3;
@@ -68,7 +66,7 @@ class Auto : public Policy {
       challengers_.erase(number);
       Retire(std::exchange(leader_, number));
       lost_in_a_row_ = 0;
-    } else if (line.idle() >= kChallengerPatience || IsTooSlow(line, kHorizon)) {
+    } else if (line.idle() >= kChallengerPatience) {
       challengers_.erase(number);
       Retire(number);
       ++lost_in_a_row_;
@@ -82,7 +80,7 @@ class Auto : public Policy {
     const double share =
         stall < 1 ? 0 : kChallengerShare / (1 + kFadeForEachLoss * lost_in_a_row_ / stall);
     if (!crowded && !absl::Bernoulli(random, share)) return Continue(leader_, turn);
-    if (const int number = IdlestChallenger(turn);
+    if (const int number = IdlestChallenger();
         number != 0 && InFlight(number) < kInFlightForEachLine)
       return Continue(number, turn);
     if (turn.calls_left < kCallsToOpen) return Continue(leader_, turn);
@@ -155,21 +153,13 @@ class Auto : public Policy {
     line.Rest();
   }
 
-  // Whether at its pace it could not catch the leader within so many calls.
-  bool IsTooSlow(const Line& line, double calls) const {
-    const std::optional<double> pace = line.Pace();
-    return pace && *pace / 2 * calls < Leader().fitness().score / 2 - line.fitness().score / 2;
-  }
-
   // One whose first result is still to come counts too. 0 when there is none.
-  int IdlestChallenger(const Turn& turn) const {
+  int IdlestChallenger() const {
     int idlest = 0;
     const auto consider = [&](int number) {
       if (idlest == 0 || InFlight(number) < InFlight(idlest)) idlest = number;
     };
-    for (const int number : challengers_) {
-      if (!IsTooSlow(lines_.at(number), turn.calls_left)) consider(number);
-    }
+    for (const int number : challengers_) consider(number);
     for (const auto& [number, count] : in_flight_) {
       if (number != 0 && !lines_.contains(number)) consider(number);
     }

@@ -10,7 +10,6 @@ namespace {
 constexpr size_t kTrail = 100;
 // A gain is real when it is this share of all the gain over the trail.
 constexpr double kRealGain = 0.005;
-constexpr size_t kPaceWindow = 25;
 // The latest gap's share in their running mean.
 constexpr double kLatestGap = 0.3;
 constexpr int kRepairsInARow = 2;
@@ -90,11 +89,6 @@ void Line::Rest() {
   others_ = {};
   detour_steps_ = 0;
   failure_ = 0;
-}
-
-std::optional<double> Line::Pace() const {
-  if (trail_.size() <= kPaceWindow) return std::nullopt;
-  return trail_.back() / kPaceWindow - trail_[trail_.size() - 1 - kPaceWindow] / kPaceWindow;
 }
 
 // The node that it changes: its parent or, after repairs, the parent of the first failure.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "server/policies/node.h"
@@ -28,8 +27,6 @@ class Line {
   int idle() const { return idle_; }
   // How many results it has lately taken for each real gain.
   double gap() const { return gap_; }
-  // Its gain in score for each of its latest results. Nothing until there are enough to tell.
-  std::optional<double> Pace() const;
 
   // A child of the head that failed and has not been given up on, or 0.
   int64_t failure() const { return failure_; }

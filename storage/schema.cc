@@ -69,7 +69,7 @@ CREATE TABLE buckets (            -- the latest region whose sketch has this ban
 
 CREATE TABLE equivalents (        -- the first candidate that a stage gave this key
   problem_id INTEGER NOT NULL,
-  stage INTEGER NOT NULL,
+  stage INTEGER NOT NULL,         -- its index; for a partial candidate, -1 less that
   key TEXT NOT NULL,
   candidate_id INTEGER NOT NULL,
   PRIMARY KEY (problem_id, stage, key)

@@ -16,7 +16,7 @@ std::string TidyApproach(absl::string_view label) {
 }
 
 std::string ApproachKey(absl::string_view label) {
-  static const LazyRE2 kGaps = {R"([^\pL\pM\pN]+)"};
+  static const LazyRE2 kGaps = {R"([^\pL\pM\pN+#]+)"};
   std::string key = absl::AsciiStrToLower(label);
   RE2::GlobalReplace(&key, *kGaps, " ");
   absl::StripAsciiWhitespace(&key);

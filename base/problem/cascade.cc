@@ -76,8 +76,10 @@ std::optional<std::string> MissingMetric(const v1::Problem& problem, int stage,
 void ApplyVerdict(const v1::Problem& problem, int stage, v1::Verdict& verdict,
                   v1::Candidate& candidate) {
   verdict.set_stage(problem.stages(stage).name());
-  verdict.set_approach(TidyApproach(verdict.approach()));
-  if (!verdict.approach().empty()) candidate.set_approach(verdict.approach());
+  if (verdict.has_approach()) {
+    verdict.set_approach(TidyApproach(verdict.approach()));
+    candidate.set_approach(verdict.approach());
+  }
   if (!verdict.has_failure()) {
     if (const auto failure = Objection(problem, stage, verdict, candidate.approach()))
       *verdict.mutable_failure() = *failure;

@@ -13,6 +13,9 @@ const std::map<std::string, std::string>& UsualWording() {
       {"tie_break", "Between equal scores, {value}."},
       {"others", "Also {value}; a good trade-off is worth having."},
       {"size_limit", "The whole {noun} may have at most {value} bytes; a larger one is rejected."},
+      {"distinct",
+       "The search is for {value} different methods that each do so. Once one has, only another "
+       "counts."},
       {"rules", "# Rules"},
       {"reference", "# Reference"},
 

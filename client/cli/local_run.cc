@@ -62,7 +62,11 @@ absl::StatusOr<int> LocalRun::Run(const ProblemFile& loaded) const {
   const SearchClient client({daemon->InProcessChannel()});
   ASSIGN_OR_RETURN(const auto submitted, Submit(client, loaded, rescore));
   std::error_code error;
-  if (submitted.rescored()) fs::remove(best, error);
+  // Its score is void, or it is the winner of a search that this database knows nothing of.
+  if ((submitted.rescored() || submitted.created()) && fs::exists(best, error)) {
+    fs::rename(best, best.string() + "~", error);
+    spdlog::info("the earlier winner is kept as {}~", best.string());
+  }
   if (!submitted.created() && submitted.summary().state() != v1::PROBLEM_STATE_FINISHED)
     spdlog::info("resuming: {}", CountsText(submitted.summary()));
 

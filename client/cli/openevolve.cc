@@ -22,7 +22,11 @@ double UnixSeconds(absl::Time time) { return absl::ToDoubleSeconds(time - absl::
 
 absl::Status WriteBestInfo(const SearchClient& client, const v1::Summary& summary,
                            const fs::path& best) {
-  if (!summary.has_best()) return absl::OkStatus();
+  const fs::path file = best.parent_path() / "best_program_info.json";
+  if (std::error_code ignored; !summary.has_best()) {
+    fs::remove(file, ignored);
+    return absl::OkStatus();
+  }
   auto request = About<v1::GetLineageRequest>(summary.name());
   request.set_id(summary.best().id());
   v1::Candidate winner;
@@ -43,7 +47,7 @@ absl::Status WriteBestInfo(const SearchClient& client, const v1::Summary& summar
       {"metrics", ToJson(winner)["metrics"]},
       {"language", std::string(LanguageOf(suffix).tags[0])},
       {"saved_at", UnixSeconds(Now())}};
-  return ReplaceFile(best.parent_path() / "best_program_info.json", Dump(info, 2) + "\n");
+  return ReplaceFile(file, Dump(info, 2) + "\n");
 }
 
 class OpenEvolveRunner : public Command {

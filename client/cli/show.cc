@@ -28,13 +28,13 @@ std::string Facts(const v1::GetCandidateResponse& shown) {
   std::string text =
       Row("candidate",
           absl::StrCat("#", candidate.id(), ", ", Word(candidate.origin()),
-                       expansion.generator().empty() ? "" : " by ", expansion.generator(),
-                       candidate.operation().empty() ? "" : " (" + candidate.operation() + ")"));
+                       expansion.generator().empty() ? "" : " by ", expansion.generator()));
   if (!candidate.parent_ids().empty())
     text += Row("parents", "#" + absl::StrJoin(candidate.parent_ids(), ", #"));
   if (candidate.has_expansion())
     text += Row("why", absl::StrCat(expansion.policy(), " asked to ", Word(expansion.operator_()),
                                     ": ", expansion.reason()));
+  text += Row("answer", candidate.operation());
   text += Row("idea", candidate.idea());
   if (const v1::Neighbourhood& near = candidate.neighbourhood(); near.crowd() > 0)
     text += Row("near", absl::StrCat("#", near.region_id(), ", whose region held ", near.crowd(),

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/enums.h"
 #include "base/errors.h"
 #include "base/text.h"
 #include "client/cli/commands.h"
@@ -83,11 +84,11 @@ class TreeDrawer : public Command {
         session.client.ForEachPage(request, [&](const v1::ListCandidatesResponse& page) {
           for (const v1::Candidate& candidate : page.candidates()) {
             const int64_t parent = candidate.parent_ids().empty() ? 0 : candidate.parent_ids(0);
-            const std::string made =
-                candidate.origin() == v1::ORIGIN_SEED ? "seed" : OneLine(candidate.operation(), 40);
+            const std::string made = candidate.has_expansion()
+                                         ? Word(candidate.expansion().operator_())
+                                         : Word(candidate.origin());
             branches.push_back(
-                {parent, absl::StrCat("#", candidate.id(), " ", OutcomeText(candidate),
-                                      made.empty() ? "" : ", ", made,
+                {parent, absl::StrCat("#", candidate.id(), " ", OutcomeText(candidate), ", ", made,
                                       candidate.id() == best ? "  <- best" : "")});
             branches.at(parent).children.push_back(candidate.id());
           }

@@ -52,11 +52,11 @@ class Section {
     return ToUtf8(node.Scalar());
   }
 
-  std::optional<double> Number(const std::string& key) {
+  std::optional<double> Number(const std::string& key, double least = 0) {
     const YAML::Node node = Take(key);
     if (node.IsNull()) return std::nullopt;
     const auto number = ParseNumber(node.Scalar());
-    Expect(number && *number >= 0 && *number < 9e15, node, key, "a number, 0 or more");
+    Expect(number && *number >= least && *number < 9e15, node, key, "a number, 0 or more");
     return number;
   }
 
@@ -141,7 +141,9 @@ void ReadAll(Section top, Config& config) {
   v1::Problem& problem = config.problem;
   problem.mutable_budget()->set_candidates(top.Count("max_iterations").value_or(kUsualIterations));
   problem.mutable_search()->set_seed(top.Count("random_seed").value_or(42));
-  problem.mutable_stop()->set_patience(top.Count("early_stopping_patience").value_or(0));
+  // Below 1, it is no count of iterations.
+  problem.mutable_stop()->set_patience(
+      std::llround(std::max(0.0, top.Number("early_stopping_patience", -1e9).value_or(0))));
   problem.mutable_candidate()->set_max_size_bytes(
       std::min(top.Count("max_code_length").value_or(0), kMaxCandidateBytes));
   if (!top.IsOn("diff_based_evolution"))

@@ -62,6 +62,7 @@ absl::StatusOr<ProblemFile> LoadTask(const TaskFiles& files, const Config& confi
                         .folder = RealPath(fs::absolute(files.evaluator).parent_path())};
   v1::Problem& problem = loaded.problem;
   problem.set_name("openevolve");
+  for (const char* logs : {"*.log", "slurm-*.out"}) problem.add_ignore(logs);
   problem.mutable_objective()->set_metric("combined_score");
   for (v1::Generator& generator : *problem.mutable_generators())
     FitToReasoningModel(*generator.mutable_model());

@@ -27,7 +27,7 @@ approaches:
 prompt:
   rules:
     - "The file's docstring starts with a line `Method: NAME`, and then gives the derivation."
-    - Keep NAME while the method stays the same, and change it when the method does.
+    - NAME is also your `Approach`. Keep it while the method stays the same.
     - Do not integrate over the sphere numerically, by any rule. That is direct quadrature.
     - Use the standard library only.
 

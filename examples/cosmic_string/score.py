@@ -44,7 +44,7 @@ def diagnosis(by_harmonic: dict[int, float], rows: list[list[float]]) -> list[st
 def method_of(source: bytes) -> str:
     """What the docstring calls it, unless that or a name in the code gives quadrature away."""
     tree = ast.parse(source)
-    stated = re.match(r"Method:[ \t]*(.+)\n\s*\S", ast.get_docstring(tree) or "")
+    stated = re.search(r"^Method:[ \t]*([^(\n]+).*\n\s*\S", ast.get_docstring(tree) or "", re.M)
     names = [
         getattr(node, field, None) for node in ast.walk(tree) for field in ("id", "attr", "name")
     ]
@@ -65,8 +65,8 @@ def judge(output: Path, candidate: Path) -> dict[str, object]:
     return {
         "score": round(min(by_harmonic.values()), 2),
         "mean_digits": round(statistics.fmean(by_harmonic.values()), 2),
-        # All that show no derivation count as one method.
-        "approach": method or "no derivation",
+        # One that shows no derivation counts as no method.
+        "approach": method or False,
         "feedback": feedback,
     }
 

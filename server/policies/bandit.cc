@@ -33,8 +33,11 @@ void Bandit::Observe(const v1::Candidate& candidate) {
 const v1::Generator& Bandit::Choose(std::span<const v1::Generator* const> choices,
                                     absl::BitGenRef random) const {
   Arm all;
+  bool unpriced = false;
   for (const v1::Generator* generator : choices) {
     const Arm arm = ArmOf(*generator);
+    unpriced =
+        unpriced || (arm.tokens > 0 && arm.cost_usd == 0 && !generator->model().has_input_price());
     all = {all.calls + arm.calls, all.gains + arm.gains, std::max(all.cost_usd, arm.cost_usd),
            std::max(all.tokens, arm.tokens)};
   }
@@ -44,9 +47,9 @@ const v1::Generator& Bandit::Choose(std::span<const v1::Generator* const> choice
   double highest = -1;
   for (const v1::Generator* generator : choices) {
     const Arm arm = ArmOf(*generator);
-    const double cost = all.cost_usd > 0 ? arm.cost_usd / all.cost_usd
-                        : all.tokens > 0 ? arm.tokens / all.tokens
-                                         : 0;
+    const double cost = all.cost_usd > 0 && !unpriced ? arm.cost_usd / all.cost_usd
+                        : all.tokens > 0              ? arm.tokens / all.tokens
+                                                      : 0;
     const double value = generator->weight() *
                          absl::beta_distribution<double>(
                              1 + arm.gains, prior_losses + arm.calls - arm.gains)(random) /

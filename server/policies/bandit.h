@@ -10,8 +10,8 @@
 
 namespace coppice {
 
-// Chooses among generators by Thompson sampling on gains for their cost. Like a policy it stores
-// nothing, and is shown the settled candidates in order.
+// Chooses among generators by Thompson sampling on gains for their cost: in money, or in tokens if
+// one has no prices. Like a policy it stores nothing, and is shown the settled candidates in order.
 class Bandit {
  public:
   void Observe(const v1::Candidate& candidate);

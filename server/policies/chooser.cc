@@ -17,6 +17,7 @@ Chooser::Chooser(const v1::Problem& problem)
     : settings_(problem.search()),
       inspirations_(problem.prompt().inspirations()),
       max_size_bytes_(problem.candidate().max_size_bytes()),
+      seeks_approaches_(problem.approaches().distinct() > 1),
       unfinished_(history_),
       policy_(MakePolicy({settings_, history_})) {}
 
@@ -42,6 +43,8 @@ v1::Expansion Chooser::Next(const Turn& turn, Likeness likeness) const {
   const Node& parent = history_[ParentOf(expansion)];
   if (expansion.operator_() == v1::OPERATOR_UNSPECIFIED)
     expansion.set_operator_(OperatorFor(parent, turn.random));
+
+  if (expansion.operator_() == v1::OPERATOR_DRAFT) expansion.clear_parent_ids();
 
   const bool needs_donor =
       expansion.operator_() == v1::OPERATOR_CROSS && expansion.parent_ids_size() == 1;
@@ -81,6 +84,8 @@ v1::Operator Chooser::OperatorFor(const Node& parent, absl::BitGenRef random) co
   std::array weights = {chosen.edit(), chosen.rewrite(), chosen.cross(), chosen.simplify()};
   if (!settings_.has_operators()) {
     if (asked_ == 0) return v1::OPERATOR_EDIT;
+    // An edit seldom changes the method.
+    if (seeks_approaches_ && absl::Bernoulli(random, 1.0 / 3)) return v1::OPERATOR_DRAFT;
     const bool bloated =
         parent.size_bytes > 2 * first_size_bytes_ ||
         (max_size_bytes_ > 0 && 5 * int64_t{parent.size_bytes} > 4 * max_size_bytes_);

@@ -41,6 +41,7 @@ class Chooser {
   const v1::SearchSettings settings_;
   const int inspirations_;
   const int64_t max_size_bytes_;
+  const bool seeks_approaches_;
   History history_;
   Unfinished unfinished_;
   std::unique_ptr<Policy> policy_;

@@ -111,7 +111,7 @@ class MapElites : public Policy {
     std::string text;
     for (size_t i = 0; i < axes_.size(); ++i)
       absl::StrAppend(&text, i == 0 ? "" : ", ", axes_[i].name(), " ",
-                      cell[i] < 0 ? "none" : absl::StrCat(cell[i]));
+                      cell[i] < 0 ? "unknown" : absl::StrCat("bin ", cell[i]));
     return text;
   }
 

@@ -81,6 +81,7 @@ void FillBrief(storage::Reader& reader, const Plan& plan, const stored::Lease& l
   }
   brief.set_operator_(expansion.operator_());
   brief.set_detour(expansion.detour());
+  brief.set_approaches_wanted(problem.approaches().distinct());
   *brief.mutable_prompt() = problem.prompt();
   if (problem.search().proximity().has_embeddings())
     *brief.mutable_embedder() = problem.search().proximity().embeddings();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -179,7 +180,8 @@ absl::Status Answer(Reader& reader, const v1::ListMembersRequest& request,
   ASSIGN_OR_RETURN(const stored::Progress progress, reader.RequireProgress(request.problem()));
   ASSIGN_OR_RETURN(auto page, Page<v1::ListMembersResponse>::Open(request, response));
   const std::vector<Group> groups = GroupsOf(reader, progress);
-  const auto group = std::ranges::find(groups, request.population(), &Group::name);
+  const auto group =
+      std::ranges::find(groups, absl::AsciiStrToLower(request.population()), &Group::name);
   if (group == groups.end()) {
     return Error(v1::ERROR_REASON_POPULATION_NOT_FOUND, "there is no population `",
                  OneLine(request.population(), kMaxNameBytes), "`; the first is `",

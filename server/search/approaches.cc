@@ -35,7 +35,7 @@ void Tally(const v1::Objective& objective, const v1::Candidate& candidate,
   if (gains) approach.clear_since_gain();
 }
 
-// One that was used up can still succeed.
+// One that was used up can still succeed, or open again.
 void Review(const v1::Problem& problem, v1::Approach& approach, v1::ApproachCounts& counts) {
   const v1::ApproachSettings& settings = problem.approaches();
   const v1::Objective& objective = problem.objective();
@@ -49,6 +49,9 @@ void Review(const v1::Problem& problem, v1::Approach& approach, v1::ApproachCoun
     approach.set_state(v1::APPROACH_STATE_SUCCEEDED);
     counts.set_succeeded(counts.succeeded() + 1);
     if (used_up) counts.set_used_up(counts.used_up() - 1);
+  } else if (used_up && approach.since_gain() == 0) {
+    approach.set_state(v1::APPROACH_STATE_OPEN);
+    counts.set_used_up(counts.used_up() - 1);
   } else if (open && settings.patience() > 0 && approach.since_gain() >= settings.patience() &&
              counts.used_up() < kMaxForbiddenApproaches) {
     approach.set_state(v1::APPROACH_STATE_USED_UP);
@@ -104,6 +107,7 @@ bool Settled(Dossier& dossier, v1::Candidate& candidate) {
   const Change change = Count(dossier, candidate);
   candidate.set_repeats_approach(change.before != v1::APPROACH_STATE_OPEN);
   if (change.after.state() == change.before) return false;
+  if (change.after.state() == v1::APPROACH_STATE_OPEN) return true;
   v1::Event event;
   *event.mutable_approach_closed() = change.after;
   dossier.Emit(event);

@@ -7,7 +7,7 @@
 namespace coppice::approaches {
 
 // Before the candidate is stored as settled: sets `repeats_approach`. Returns whether that closed
-// its approach.
+// or reopened its approach.
 bool Settled(Dossier& dossier, v1::Candidate& candidate);
 
 // Works them out anew from the stored history, under the problem's present settings.

@@ -54,13 +54,15 @@ std::optional<std::string> Retries::AfterGenerationFault(const stored::Lease& le
   *generator.mutable_retry_time() =
       ToProto(std::max(FromProto(generator.retry_time()), RetryTime(faults, fault)));
 
-  // A task that keeps failing while others succeed makes way for a new one.
+  // A task makes way for a new one if it keeps failing while others succeed, or if it would keep
+  // other generators waiting.
   stored::Task task = lease.task();
   task.set_faults(task.faults() + 1);
   const int limit = Limit(fault.kind() == v1::FAULT_KIND_THROTTLED ? kThrottledFaults
                           : generator.has_dearest()                ? kGeneratorFaults
                                                                    : kFaultsBeforeFirstAnswer);
-  if (fault.kind() == v1::FAULT_KIND_REJECTED || (task.faults() >= limit && faults < limit)) {
+  if (fault.kind() == v1::FAULT_KIND_REJECTED || dossier_.problem.generators_size() > 1 ||
+      (task.faults() >= limit && faults < limit)) {
     tree_.EndExpansion(task);
   } else {
     tasks_.Requeue(task);

@@ -75,8 +75,9 @@ void Tree::Judge(const stored::Lease& lease, Finding finding) {
   ApplyVerdict(dossier_.problem, task.stage(), verdict, candidate);
   journal.AddVerdict(dossier_.id(), candidate.id(), verdict, finding.logs);
   if (!verdict.equivalence_key().empty() && !verdict.has_failure()) {
+    const int among = verdict.partial() ? -1 - task.stage() : task.stage();
     const int64_t original =
-        journal.ClaimKey(dossier_.id(), task.stage(), verdict.equivalence_key(), candidate.id());
+        journal.ClaimKey(dossier_.id(), among, verdict.equivalence_key(), candidate.id());
     if (original != candidate.id()) {
       candidate.set_status(v1::CANDIDATE_STATUS_DUPLICATE);
       candidate.set_duplicate_of(original);
@@ -160,11 +161,11 @@ void Tree::Settle(v1::Candidate& candidate) {
     standing.tie_break = fitness.tie_break;
     candidate.set_gained(strategy_->IsGain(candidate));
   }
-  const bool closed_approach = approaches::Settled(dossier_, candidate);
+  const bool changed_approach = approaches::Settled(dossier_, candidate);
   dossier_.journal().UpdateCandidate(dossier_.id(), candidate, standing);
   scoreboard::Settled(dossier_, candidate);
-  // The earlier candidates of that approach are no parents any more.
-  if (closed_approach) return Replay();
+  // The earlier candidates of that approach cease to be parents, or become so again.
+  if (changed_approach) return Replay();
   strategy_->chooser().Stop(candidate.expansion());
   strategy_->Observe(candidate);
 }

@@ -41,6 +41,10 @@ def test_cosmic_string_tells_of_instability_and_of_a_crash(coppice):
     assert "ZeroDivisionError" in crash["failure"]["message"]
 
 
-def test_cosmic_string_bans_quadrature(coppice):
+def test_cosmic_string_reads_the_method_and_bans_quadrature(coppice):
+    code = "def integral(n, alpha):\n    return 1.0\n"
+    assert verify(coppice, "cosmic_string", code)["approach"] == ""
+    titled = '"""Title\n\nMethod: Legendre (no direct quadrature)\n\nExpand it."""\n' + code
+    assert verify(coppice, "cosmic_string", titled)["approach"] == "Legendre"
     content = '"""Method: Lebedev grid\n\nSum it."""\ndef integral(n, alpha):\n    return 1.0\n'
     assert verify(coppice, "cosmic_string", content, 1)["failure"]["kind"] == "banned_approach"

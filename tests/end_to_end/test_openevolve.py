@@ -44,6 +44,15 @@ def test_a_task_runs_resumes_and_leaves_its_best(coppice, model):
         assert file.is_dir() or b"0123456789abcdef" not in file.read_bytes()
 
 
+def test_an_earlier_winner_is_kept_and_a_log_voids_no_score(coppice, model):
+    task(coppice, model, "early_stopping_patience: -1\n")
+    coppice.write("t/openevolve_output/best/best_program.py", "earlier")
+    coppice(*TASK, "-i", 1)
+    assert coppice.read("t/openevolve_output/best/best_program.py~") == "earlier"
+    coppice.write("t/run.log", "")
+    assert "void" not in coppice(*TASK, "-i", 2).stderr
+
+
 def test_a_cascade_stops_below_its_threshold(coppice, model):
     stages = (
         "evaluate_stage1 = evaluate\ndef evaluate_stage2(path):\n    return {'thorough': 1.0}\n"

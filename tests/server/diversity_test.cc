@@ -180,6 +180,27 @@ TEST_F(DiversityTest, AUsedUpApproachReopensWithMorePatience) {
   EXPECT_EQ(Try(Scored(-1)).parent_ids(0), best);
 }
 
+TEST_F(DiversityTest, AUsedUpApproachReopensWhenItBettersItsBest) {
+  Begin("approaches {patience: 2}");
+  for (const int score : {5, 4, 4}) Try(Scored(score, "greedy"));
+  const int64_t record = Try(Scored(6, "greedy")).id();
+  EXPECT_EQ(Summary().approaches().used_up(), 0);
+  EXPECT_EQ(Try(Scored(-1)).parent_ids(0), record);
+}
+
+TEST_F(DiversityTest, APartialCandidateDoesNotShadowAWholeOne) {
+  Begin();
+  Try("partial: true equivalence_key: 'x=2'");
+  EXPECT_EQ(Try(Scored(5) + "equivalence_key: 'x=2'").score(), 5);
+}
+
+TEST_F(DiversityTest, AFaultyGeneratorKeepsNoOtherWaiting) {
+  Begin(kTwoGenerators, 1);
+  const stored::Lease broken = Acquire("g");
+  Break(broken);
+  EXPECT_NE(Acquire("g").task().expansion().generator(), broken.task().expansion().generator());
+}
+
 TEST_F(DiversityTest, APartialCandidateSkipsLaterStagesAndCannotWin) {
   Begin("search {policy: 'refine'} stages {worker: 'any'} stages {worker: 'any'}");
   const v1::Candidate partial = Try(Scored(9) + "partial: true");

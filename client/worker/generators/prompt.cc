@@ -32,8 +32,9 @@ std::string Results(const v1::Brief& brief, const v1::Candidate& candidate) {
   for (const auto* numbers : {&candidate.metrics(), &candidate.cases()}) {
     for (const auto& [name, value] :
          std::map<std::string, double>(numbers->begin(), numbers->end())) {
-      if (name != objective || !candidate.has_score())
-        parts.push_back(absl::StrCat(name, " = ", FormatScore(value)));
+      const bool is_case = numbers == &candidate.cases();
+      if (is_case || name != objective || !candidate.has_score())
+        parts.push_back(absl::StrCat(is_case ? "case " : "", name, " = ", FormatScore(value)));
     }
   }
   return OneLine(absl::StrJoin(parts, ", "), kMaxMetricsShown);
@@ -56,6 +57,8 @@ void WriteTask(const v1::Brief& brief, PromptWriter& writer) {
   std::vector<std::string> terms = {writer.Phrase("goal", aim(objective))};
   if (objective.has_target())
     terms.push_back(writer.Phrase("target", FormatScore(objective.target())));
+  if (brief.approaches_wanted() > 1)
+    terms.push_back(writer.Phrase("distinct", absl::StrCat(brief.approaches_wanted())));
   if (objective.has_tie_break())
     terms.push_back(writer.Phrase("tie_break", aim(objective.tie_break())));
   std::vector<std::string> others;
@@ -100,7 +103,9 @@ void WriteKin(const std::string& part, const Candidates& kin, PromptWriter& writ
                                     ? absl::StrCat(Word(each.failure().kind()), ", ",
                                                    OneLine(each.failure().message(), 200))
                                     : Word(each.status());
-    lines.push_back(absl::StrCat(each.idea(), each.idea().empty() ? "(" : " (", outcome, ")"));
+    lines.push_back(absl::StrCat(each.idea().empty() ? "An attempt" : each.idea(), " (",
+                                 each.approach().empty() ? "" : each.approach() + "; ", outcome,
+                                 ")"));
   }
   WriteList(part, lines, writer);
 }
@@ -150,7 +155,8 @@ void WriteRequest(const v1::Brief& brief, AnswerForm form, const std::string& ou
   const bool known = asked != v1::OPERATOR_UNSPECIFIED && v1::Operator_IsValid(asked);
   writer.Say("answer");
   if (brief.detour()) writer.Say("detour");
-  if (!brief.detour() || asked != v1::OPERATOR_EDIT) writer.Say(known ? Word(asked) : "edit");
+  if (!brief.detour() || (asked != v1::OPERATOR_EDIT && asked != v1::OPERATOR_REWRITE))
+    writer.Say(known ? Word(asked) : "edit");
   writer.Say("labels");
   if (form == AnswerForm::kFile) {
     writer.Say("file_format", output);

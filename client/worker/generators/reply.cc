@@ -86,7 +86,7 @@ std::optional<BareText> WithoutReasoning(const BareText& lines) {
 // As `Approach: beam search`, also in bold or in a list.
 bool ReadLabel(string_view line, v1::Proposal& labels) {
   static const LazyRE2 kLabel = {
-      R"((?i)[\s>*_#-]*(approach|idea)[*_\s]*(?::|：)[*_`\s]*(.*?)[*_`\s]*)"};
+      R"((?i)(?:[\s>*_#-]|\d[.)])*(approach|idea)[*_\s]*(?::|：)[*_`\s]*(.*?)[*_`\s]*)"};
   std::string name;
   std::string text;
   if (!RE2::FullMatch({line.data(), line.size()}, *kLabel, &name, &text)) return false;

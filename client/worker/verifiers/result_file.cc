@@ -56,8 +56,11 @@ void ReadEntry(const std::string& name, const json& value, v1::Verdict& verdict)
                             : value.is_null() ? ""
                                               : value.dump();
     verdict.set_equivalence_key(key.size() > kMaxNameBytes ? HashOf(key) : key);
+  } else if (name == "approach" && value == false) {
+    verdict.set_approach("");
   } else if (name == "approach" && value.is_string()) {
-    verdict.set_approach(OneLine(value.get<std::string>(), kMaxApproachBytes));
+    const std::string label = OneLine(value.get<std::string>(), kMaxApproachBytes);
+    if (!label.empty()) verdict.set_approach(label);
   } else if (name == "cases" && value.is_structured()) {
     ReadCases(value, verdict);
   } else if (name != "valid" && (value.is_number() || value.is_null())) {

@@ -41,6 +41,16 @@ inline constexpr int kMaxIdeaBytes = 300;
 inline constexpr int kMaxForbiddenApproaches = 100;
 inline constexpr int kOpenApproachesShown = 12;
 
+inline constexpr int64_t kMaxArtifactBytes = 2 * kMiB;
+inline constexpr int kMaxArtifacts = 100;
+// Of each, for a judge.
+inline constexpr int64_t kMaxArtifactBytesShown = 16 * kKiB;
+inline constexpr int64_t kMaxRubricBytes = 64 * kKiB;
+inline constexpr int64_t kMaxLessonBytes = 1000;
+// Of all the lessons in a brief, and in a request for advice.
+inline constexpr int64_t kRecallBytes = 3000;
+inline constexpr int64_t kCondensedBytes = 16'000;
+
 inline constexpr int kMaxNameBytes = 200;
 inline constexpr int kMaxRequestIdBytes = 128;
 

@@ -13,6 +13,7 @@ find_package(CURL REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_package(pugixml CONFIG REQUIRED)
 find_package(utf8cpp CONFIG REQUIRED)
 
 find_package(PkgConfig REQUIRED)

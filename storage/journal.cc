@@ -40,6 +40,22 @@ void Journal::UpdateCandidate(int64_t problem, const v1::Candidate& candidate,
       candidate.id());
 }
 
+void Journal::AmendCandidate(int64_t problem, const v1::Candidate& candidate) {
+  connection().Run(
+      "UPDATE candidates SET status = ?, fitness = iif(?, fitness, NULL), record = ? WHERE "
+      "problem_id = ? AND id = ?",
+      int{candidate.status()}, candidate.has_score() ? 1 : 0, candidate, problem, candidate.id());
+}
+
+void Journal::ReplaceArtifacts(int64_t problem, int64_t candidate,
+                               const std::vector<PackedArtifact>& artifacts) {
+  connection().Run("DELETE FROM artifacts WHERE problem_id = ? AND candidate_id = ?", problem,
+                   candidate);
+  for (const PackedArtifact& artifact : artifacts)
+    connection().Run("REPLACE INTO artifacts VALUES (?, ?, ?, ?, ?)", problem, candidate,
+                     artifact.record.name(), artifact.record, Bytes{artifact.content.bytes});
+}
+
 void Journal::ForgetFingerprint(int64_t problem, int64_t id) {
   connection().Run("UPDATE candidates SET fingerprint = NULL WHERE problem_id = ? AND id = ?",
                    problem, id);

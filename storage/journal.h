@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/time/time.h"
 #include "storage/packed.h"
@@ -16,6 +17,12 @@ struct Standing {
   // Set when it passed. More is better.
   std::optional<double> fitness;
   std::optional<double> tie_break;
+};
+
+struct PackedArtifact {
+  // Without content.
+  v1::Artifact record;
+  Packed content;
 };
 
 // Every write, into a transaction that someone else commits. Its queries see those writes.
@@ -34,6 +41,11 @@ class Journal : public Reader {
   // With no standing, it is pending.
   void UpdateCandidate(int64_t problem, const v1::Candidate& candidate,
                        const std::optional<Standing>& standing);
+  // For a settled one, which keeps its place in the order of settling. One with no score leaves the
+  // order of the best.
+  void AmendCandidate(int64_t problem, const v1::Candidate& candidate);
+  void ReplaceArtifacts(int64_t problem, int64_t candidate,
+                        const std::vector<PackedArtifact>& artifacts);
   void ForgetFingerprint(int64_t problem, int64_t id);
   void AddVerdict(int64_t problem, int64_t candidate, const v1::Verdict& verdict,
                   const Packed& logs);
@@ -48,6 +60,11 @@ class Journal : public Reader {
   void PutApproach(int64_t problem, const std::string& key, std::optional<double> fitness,
                    const stored::Approach& record);
   void ForgetApproaches(int64_t problem);
+
+  // Returns its id. It is found by these terms for good.
+  int64_t AddLesson(const std::string& space, const std::string& key, const v1::Lesson& lesson,
+                    const std::string& terms);
+  void UpdateLesson(v1::Lesson lesson);
 
   void PutTask(int64_t problem, const stored::Task& task);
   void DeleteTask(int64_t problem, int64_t id);

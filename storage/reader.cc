@@ -136,6 +136,17 @@ std::vector<v1::Verdict> Reader::GetVerdicts(int64_t problem, int64_t id) {
   return verdicts;
 }
 
+std::vector<v1::Artifact> Reader::GetArtifacts(int64_t problem, int64_t id, bool with_content) {
+  std::vector<v1::Artifact> artifacts;
+  Rows rows = connection_.Query(
+      "SELECT record, iif(?, content, x'') FROM artifacts WHERE problem_id = ? AND candidate_id = "
+      "? ORDER BY name",
+      with_content ? 1 : 0, problem, id);
+  while (rows.Next())
+    artifacts.emplace_back(rows.Parse<v1::Artifact>(0)).set_content(Unpack(rows.View(1)));
+  return artifacts;
+}
+
 int64_t Reader::FindOriginal(int64_t problem, const std::string& fingerprint) {
   return connection_.Integer("SELECT id FROM candidates WHERE problem_id = ? AND fingerprint = ?",
                              problem, Bytes{fingerprint});
@@ -150,7 +161,7 @@ void Reader::VisitCandidates(int64_t problem, const v1::ListCandidatesRequest& r
   }
 }
 
-void Reader::Replay(int64_t problem, absl::FunctionRef<void(const v1::Candidate&)> visit) {
+void Reader::Replay(int64_t problem, absl::FunctionRef<void(v1::Candidate)> visit) {
   Rows rows = connection_.Query(
       "SELECT record FROM candidates WHERE problem_id = ? AND settled IS NOT NULL ORDER BY settled",
       problem);

@@ -51,13 +51,14 @@ class Reader {
   std::string GetContent(int64_t problem, int64_t id);
   v1::Transcript GetTranscript(int64_t problem, int64_t id);
   std::vector<v1::Verdict> GetVerdicts(int64_t problem, int64_t id);
+  std::vector<v1::Artifact> GetArtifacts(int64_t problem, int64_t id, bool with_content);
   // The id of the candidate with this fingerprint, or 0.
   int64_t FindOriginal(int64_t problem, const std::string& fingerprint);
   // By the request's filters and order, starting after the candidate `after_id` unless that is 0.
   void VisitCandidates(int64_t problem, const v1::ListCandidatesRequest& request, int64_t after_id,
                        absl::FunctionRef<bool(v1::Candidate)> visit);
   // The settled ones, in the order that they settled.
-  void Replay(int64_t problem, absl::FunctionRef<void(const v1::Candidate&)> visit);
+  void Replay(int64_t problem, absl::FunctionRef<void(v1::Candidate)> visit);
 
   // Empty when it has none.
   std::string GetSketch(int64_t problem, int64_t id);
@@ -70,6 +71,20 @@ class Reader {
                        absl::FunctionRef<bool(stored::Approach)> visit);
   // The open ones or the others, best first. A `most` of -1 stands for all.
   std::vector<stored::Approach> BestApproaches(int64_t problem, bool open, int most = -1);
+
+  // `space` is a namespace. A lesson is live while it is not retired and its count is above 0.
+  std::optional<v1::Lesson> FindLesson(const std::string& space, int64_t id);
+  std::optional<v1::Lesson> FindLesson(const std::string& space, v1::LessonKind kind,
+                                       const std::string& key);
+  // Oldest first.
+  void VisitLessons(const std::string& space, int64_t after_id,
+                    absl::FunctionRef<bool(v1::Lesson)> visit);
+  // Live ones. Of equals, the newest comes first.
+  std::vector<v1::Lesson> CommonestLessons(const std::string& space, v1::LessonKind kind, int most);
+  std::vector<v1::Lesson> PinnedLessons(const std::string& space, int most);
+  // The newest ids that match an FTS5 query, in any namespace.
+  std::vector<int64_t> MatchLessons(const std::string& query, int most);
+  int64_t LastLessonId();
 
   std::vector<stored::Task> OpenTasks(int64_t problem);
   std::optional<stored::Lease> FindLease(int64_t id);

@@ -96,6 +96,34 @@ CREATE TABLE verdicts (           -- append-only
 ) STRICT;
 CREATE INDEX verdicts_by_candidate ON verdicts (problem_id, candidate_id);
 
+CREATE TABLE artifacts (          -- from the last stage that left any
+  problem_id INTEGER NOT NULL,
+  candidate_id INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  record BLOB NOT NULL,           -- coppice.v1.Artifact, without content
+  content BLOB NOT NULL,          -- zstd
+  PRIMARY KEY (problem_id, candidate_id, name)
+) STRICT;
+
+CREATE TABLE lessons (
+  id INTEGER PRIMARY KEY,
+  namespace TEXT NOT NULL,
+  kind INTEGER NOT NULL,
+  key TEXT NOT NULL,              -- for a failure, its signature
+  weight INTEGER NOT NULL,        -- its count, or 0 when it is retired
+  pinned INTEGER NOT NULL,
+  record BLOB NOT NULL,           -- coppice.v1.Lesson, without its id
+  UNIQUE (namespace, kind, key)
+) STRICT;
+CREATE INDEX lessons_by_age ON lessons (namespace);
+CREATE INDEX lessons_by_weight ON lessons (namespace, kind, weight) WHERE weight > 0;
+CREATE INDEX pinned_lessons ON lessons (namespace, pinned) WHERE pinned;
+
+-- By a lesson's id. See server/memory/terms.h.
+CREATE VIRTUAL TABLE lesson_terms USING fts5 (
+  terms, content = '', columnsize = 0, tokenize = 'porter unicode61'
+);
+
 CREATE TABLE tasks (              -- those with no result yet
   problem_id INTEGER NOT NULL,
   id INTEGER NOT NULL,

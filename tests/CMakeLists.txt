@@ -6,11 +6,16 @@ file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS base/*.cc storage/*.cc server/*
 add_executable(coppice_tests ${test_sources})
 coppice_settings(coppice_tests)
 target_link_libraries(coppice_tests PRIVATE
-    coppice_engine coppice_generators coppice_problem_file coppice_simulation GTest::gmock GTest::gtest_main)
+    coppice_engine coppice_generators coppice_judges coppice_problem_file coppice_simulation
+    coppice_verifiers GTest::gmock GTest::gtest_main)
 
 add_executable(coppice_bench bench/daemon_bench.cc)
 coppice_settings(coppice_bench)
 target_link_libraries(coppice_bench PRIVATE coppice_client coppice_storage)
+
+add_executable(coppice_feedback_bench bench/feedback_bench.cc)
+coppice_settings(coppice_feedback_bench)
+target_link_libraries(coppice_feedback_bench PRIVATE coppice_memory)
 
 add_executable(coppice_policy_bench bench/policy_bench.cc)
 coppice_settings(coppice_policy_bench)

@@ -6,6 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "base/limits.h"
 
 namespace coppice {
 
@@ -21,6 +22,10 @@ bool IsSafePath(const std::string& path) {
   return std::ranges::none_of(parts, [](absl::string_view part) {
     return part.empty() || part == "." || part == ".." || part.size() > 255;
   });
+}
+
+bool IsArtifactName(const std::string& name) {
+  return IsSafePath(name) && name.size() <= kMaxNameBytes && !absl::StrContains(name, '/');
 }
 
 bool IsIgnored(const v1::Problem& problem, const std::string& path) {

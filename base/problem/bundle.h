@@ -14,6 +14,8 @@ bool PatternCovers(const std::string& pattern, const std::string& path);
 // Whether a file with this path stays inside the folder that it is written to.
 bool IsSafePath(const std::string& path);
 
+bool IsArtifactName(const std::string& name);
+
 // By the problem's `ignore`. As in .gitignore, a pattern with no slash applies at any depth.
 bool IsIgnored(const v1::Problem& problem, const std::string& path);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_join.h"
@@ -10,6 +11,8 @@
 #include "base/limits.h"
 #include "base/problem/approach.h"
 #include "base/problem/objective.h"
+#include "base/problem/rubric.h"
+#include "base/signals/signal.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -20,7 +23,8 @@ std::optional<v1::Failure> Objection(const v1::Problem& problem, int index,
                                      const v1::Verdict& verdict, const std::string& approach) {
   // A later stage may still put its own label on it.
   const bool labelled =
-      !verdict.approach().empty() || verdict.partial() || index + 1 == problem.stages_size();
+      !verdict.approach().empty() || verdict.partial() ||
+      std::none_of(problem.stages().begin() + index + 1, problem.stages().end(), IsRegular);
   if (labelled && IsBanned(problem.approaches(), approach))
     return MakeFailure(v1::FAILURE_KIND_BANNED_APPROACH, "the approach `", approach, "` is banned");
   if (verdict.partial()) return std::nullopt;
@@ -34,7 +38,8 @@ std::optional<v1::Failure> Objection(const v1::Problem& problem, int index,
     return MakeFailure(v1::FAILURE_KIND_BAD_RESULT, "`", metric, "` is not a finite number");
   }
   const v1::Stage& stage = problem.stages(index);
-  if (stage.has_threshold() && !Reaches(problem.objective(), found->second, stage.threshold())) {
+  if (stage.has_threshold() && !stage.has_rubric() &&
+      !Reaches(problem.objective(), found->second, stage.threshold())) {
     return MakeFailure(v1::FAILURE_KIND_BELOW_THRESHOLD, "`", metric, "` is ",
                        FormatScore(found->second), " in stage `", stage.name(),
                        "`, and must reach ", FormatScore(stage.threshold()), " to go on");
@@ -52,15 +57,25 @@ void DropNonFinite(google::protobuf::Map<std::string, double>& metrics) {
 
 int ScoringStage(const v1::Problem& problem) {
   int index = problem.stages_size() - 1;
-  while (index >= 0 && problem.stages(index).result() == v1::RESULT_KIND_EXIT_CODE) --index;
+  while (index >= 0 && (problem.stages(index).result() == v1::RESULT_KIND_EXIT_CODE ||
+                        !IsRegular(problem.stages(index))))
+    --index;
   return index;
+}
+
+int NextStage(const v1::Problem& problem, int after) {
+  for (int index = after + 1; index < problem.stages_size(); ++index) {
+    if (!problem.stages(index).holdout()) return index;
+  }
+  return -1;
 }
 
 std::optional<std::string> MissingMetric(const v1::Problem& problem, int stage,
                                          const v1::Verdict& verdict) {
   const std::string& metric = problem.objective().metric();
   const bool needed = stage == ScoringStage(problem) || problem.stages(stage).has_threshold();
-  if (!needed || verdict.has_failure() || verdict.partial() || verdict.metrics().contains(metric))
+  if (!needed || problem.stages(stage).has_rubric() || verdict.has_failure() || verdict.partial() ||
+      verdict.metrics().contains(metric))
     return std::nullopt;
   std::vector<std::string> found;
   for (const auto& [name, value] : verdict.metrics()) found.push_back("`" + name + "`");
@@ -73,23 +88,39 @@ std::optional<std::string> MissingMetric(const v1::Problem& problem, int stage,
       verdict.feedback().empty() ? "" : ", and said: ", HeadAndTail(verdict.feedback(), kKiB));
 }
 
-void ApplyVerdict(const v1::Problem& problem, int stage, v1::Verdict& verdict,
-                  v1::Candidate& candidate) {
-  verdict.set_stage(problem.stages(stage).name());
-  if (verdict.has_approach()) {
-    verdict.set_approach(TidyApproach(verdict.approach()));
-    candidate.set_approach(verdict.approach());
+void CompleteVerdict(const v1::Problem& problem, int stage, const std::string& approach,
+                     v1::Verdict& verdict) {
+  const v1::Stage& settings = problem.stages(stage);
+  verdict.set_stage(settings.name());
+  if (settings.has_rubric()) {
+    const double total = ScoreReviews(settings, verdict);
+    // A total is on the objective's scale only where a rubric gives the score.
+    if (const int scoring = ScoringStage(problem);
+        scoring >= 0 && problem.stages(scoring).has_rubric())
+      (*verdict.mutable_metrics())[problem.objective().metric()] = total;
   }
+  if (verdict.has_approach()) verdict.set_approach(TidyApproach(verdict.approach()));
   if (!verdict.has_failure()) {
-    if (const auto failure = Objection(problem, stage, verdict, candidate.approach()))
+    if (const auto failure = Objection(problem, stage, verdict,
+                                       verdict.has_approach() ? verdict.approach() : approach))
       *verdict.mutable_failure() = *failure;
   }
+  if (verdict.has_failure()) {
+    verdict.mutable_failure()->set_stage(settings.name());
+    if (verdict.failure().signature().empty()) Distil(*verdict.mutable_failure());
+  }
+  DropNonFinite(*verdict.mutable_metrics());
+  DropNonFinite(*verdict.mutable_cases());
+}
+
+void ApplyVerdict(const v1::Problem& problem, int stage, v1::Verdict& verdict,
+                  v1::Candidate& candidate) {
+  CompleteVerdict(problem, stage, candidate.approach(), verdict);
+  if (verdict.has_approach()) candidate.set_approach(verdict.approach());
   // The scoring stage's value of the objective stands, whatever later stages say.
   const std::string& metric = problem.objective().metric();
   if (stage > ScoringStage(problem)) verdict.mutable_metrics()->erase(metric);
-  DropNonFinite(*verdict.mutable_metrics());
   for (const auto& [name, value] : verdict.metrics()) (*candidate.mutable_metrics())[name] = value;
-  DropNonFinite(*verdict.mutable_cases());
   if (!verdict.cases().empty()) *candidate.mutable_cases() = verdict.cases();
   if (verdict.equivalence_key().size() > kMaxNameBytes)
     verdict.set_equivalence_key(HashOf(verdict.equivalence_key()));
@@ -105,15 +136,32 @@ void ApplyVerdict(const v1::Problem& problem, int stage, v1::Verdict& verdict,
     *candidate.mutable_failure() = verdict.failure();
   } else if (verdict.partial()) {
     candidate.set_status(v1::CANDIDATE_STATUS_PARTIAL);
-  } else if (stage + 1 == problem.stages_size()) {
-    candidate.set_status(v1::CANDIDATE_STATUS_PASSED);
-    candidate.set_score(ScoringStage(problem) < 0 ? 1 : candidate.metrics().at(metric));
   }
+}
+
+void MarkPassed(const v1::Problem& problem, v1::Candidate& candidate) {
+  candidate.set_status(v1::CANDIDATE_STATUS_PASSED);
+  candidate.set_score(
+      ScoringStage(problem) < 0 ? 1 : candidate.metrics().at(problem.objective().metric()));
+}
+
+v1::Candidate BeforeAudit(v1::Candidate candidate) {
+  if (candidate.status() == v1::CANDIDATE_STATUS_VETOED) {
+    candidate.set_status(v1::CANDIDATE_STATUS_PASSED);
+    candidate.set_score(candidate.audit().visible_score());
+  }
+  candidate.clear_audit();
+  return candidate;
 }
 
 std::optional<std::string> Oversize(const v1::Verdict& verdict) {
   if (verdict.cases_size() > kMaxCases) return absl::StrCat("has more than ", kMaxCases, " cases");
+  if (verdict.artifacts_size() > kMaxArtifacts)
+    return absl::StrCat("has more than ", kMaxArtifacts, " artifacts");
   int64_t bytes = 0;
+  for (const v1::Artifact& artifact : verdict.artifacts()) bytes += std::ssize(artifact.content());
+  if (std::exchange(bytes, 0) > kMaxArtifactBytes)
+    return "has more than " + FormatSize(kMaxArtifactBytes) + " of artifacts";
   for (const auto* numbers : {&verdict.metrics(), &verdict.cases()}) {
     for (const auto& [name, value] : *numbers) bytes += std::ssize(name) + 8;
   }

@@ -33,10 +33,12 @@ void CompareValues(const std::string& path, const Json& before, const Json& afte
   } else {
     static const LazyRE2 kScoring = {
         R"(stages.*|objective\.(metric|goal|tie_break.*)|candidate\.(kind|suffix)|approaches\.banned)"};
+    static const LazyRE2 kNeutral = {R"(.*\.model\.(\w+_price|api_key_env))"};
     const auto show = [](const Json& value) {
       return value.is_null() ? "unset" : OneLine(Dump(value), 80);
     };
-    (RE2::FullMatch(path, *kScoring) ? changes.scoring : changes.other)
+    (RE2::FullMatch(path, *kScoring) && !RE2::FullMatch(path, *kNeutral) ? changes.scoring
+                                                                         : changes.other)
         .push_back(absl::StrCat(path, ": ", show(before), " -> ", show(after)));
   }
 }

@@ -19,9 +19,54 @@ std::string DefaultSuffix(const v1::CandidateSettings& candidate) {
   return candidate.kind() == v1::CANDIDATE_KIND_JSON ? ".json" : ".py";
 }
 
-void FillStage(int index, v1::Stage& stage) {
+// A model that is not named is the first generator's, with its prices and endpoint.
+void FillModel(const v1::Problem& problem, v1::Model& model) {
+  const auto first = std::ranges::find_if(problem.generators(), &v1::Generator::has_model);
+  if (!model.name().empty() || first == problem.generators().end()) return;
+  v1::Model own = first->model();
+  own.clear_temperature();
+  own.clear_top_p();
+  if (model.has_max_tokens() || model.has_max_completion_tokens()) {
+    own.clear_max_tokens();
+    own.clear_max_completion_tokens();
+  }
+  own.MergeFrom(model);
+  model = own;
+}
+
+void FillRubric(const v1::Problem& problem, v1::Rubric& rubric) {
+  FillModel(problem, *rubric.mutable_model());
+  if (rubric.reviews() == 0) rubric.set_reviews(1);
+  for (v1::Dimension& dimension : *rubric.mutable_dimensions()) {
+    if (rubric.dimensions_size() == 1) dimension.set_north_star(true);
+    if (!dimension.has_weight()) dimension.set_weight(1);
+    if (!dimension.has_floor()) dimension.set_floor(dimension.north_star() ? 0.5 : 0);
+    for (v1::RubricField& field : *dimension.mutable_fields()) {
+      if (!field.has_weight()) field.set_weight(1);
+    }
+  }
+}
+
+void FillMemory(const v1::Problem& problem, v1::MemorySettings& memory) {
+  if (memory.namespace_().empty()) memory.set_namespace_(problem.name());
+  if (!memory.has_recall()) memory.set_recall(8);
+  if (!memory.has_advice()) return;
+  FillModel(problem, *memory.mutable_advice()->mutable_model());
+  if (memory.advice().every() == 0) memory.mutable_advice()->set_every(25);
+}
+
+bool MentionsDivergence(const v1::StopRules& rules) {
+  return rules.has_divergence() || std::ranges::any_of(rules.any(), MentionsDivergence) ||
+         std::ranges::any_of(rules.all(), MentionsDivergence);
+}
+
+void FillStage(const v1::Problem& problem, int index, v1::Stage& stage) {
   if (stage.name().empty()) stage.set_name(absl::StrCat("stage-", index + 1));
   if (stage.result() == v1::RESULT_KIND_UNSPECIFIED) stage.set_result(v1::RESULT_KIND_FILE);
+  if (stage.has_rubric()) {
+    FillRubric(problem, *stage.mutable_rubric());
+    if (!stage.has_timeout()) *stage.mutable_timeout() = ToProto(absl::Minutes(10));
+  }
   if (!stage.has_command()) return;
   if (!stage.has_timeout()) *stage.mutable_timeout() = ToProto(absl::Minutes(5));
   if (stage.memory_bytes() == 0) stage.set_memory_bytes(4 * kGiB);
@@ -111,7 +156,7 @@ void FillDefaults(v1::Problem& problem) {
   if (objective.metric().empty()) objective.set_metric("score");
   if (objective.goal() == v1::GOAL_UNSPECIFIED) objective.set_goal(v1::GOAL_MAXIMIZE);
 
-  for (int i = 0; i < problem.stages_size(); ++i) FillStage(i, *problem.mutable_stages(i));
+  for (int i = 0; i < problem.stages_size(); ++i) FillStage(problem, i, *problem.mutable_stages(i));
   FillGenerators(problem);
   SplitByTemperature(problem);
   FillSearch(objective, *problem.mutable_search());
@@ -119,7 +164,9 @@ void FillDefaults(v1::Problem& problem) {
   v1::ApproachSettings& approaches = *problem.mutable_approaches();
   if (approaches.distinct() > 0 && approaches.patience() == 0) approaches.set_patience(20);
   if (problem.budget().ByteSizeLong() == 0) problem.mutable_budget()->set_candidates(100);
-  problem.mutable_stop();
+  v1::StopRules& stop = *problem.mutable_stop();
+  if (problem.search().policy() == "refine" && !MentionsDivergence(stop)) stop.set_divergence(true);
+  FillMemory(problem, *problem.mutable_memory());
   std::sort(problem.mutable_files()->pointer_begin(), problem.mutable_files()->pointer_end(),
             [](const v1::File* a, const v1::File* b) { return a->path() < b->path(); });
 }

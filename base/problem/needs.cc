@@ -17,6 +17,11 @@ bool Has(const List& list, const std::string& item) {
   return std::find(list.begin(), list.end(), item) != list.end();
 }
 
+template <typename Model>
+bool HasOwnEndpoint(const Model& model) {
+  return !model.api_base().empty() || !model.api_key_env().empty();
+}
+
 }  // namespace
 
 std::string PermissionLabel(const std::string& permission) {
@@ -41,7 +46,18 @@ std::string Needs::Describe() const {
   return text;
 }
 
+Needs NeedsOfJudge(const v1::Problem& problem, const v1::Model& model) {
+  Needs needs = {v1::ROLE_JUDGE, problem.name(), kBuiltinModel, {}};
+  if (HasOwnEndpoint(model)) needs.labels.push_back(PermissionLabel("endpoints"));
+  return needs;
+}
+
 Needs NeedsOf(const v1::Problem& problem, const v1::Stage& stage) {
+  if (stage.has_rubric()) {
+    Needs needs = NeedsOfJudge(problem, stage.rubric().model());
+    needs.labels.insert(needs.labels.end(), stage.labels().begin(), stage.labels().end());
+    return needs;
+  }
   Needs needs = {v1::ROLE_VERIFY,
                  problem.name(),
                  stage.worker().empty() ? kBuiltinCommand : stage.worker(),
@@ -64,11 +80,8 @@ Needs NeedsOf(const v1::Problem& problem, const v1::Generator& generator) {
     needs.labels.push_back(PermissionLabel("commands"));
   }
   if (generator.has_model()) needs.name = kBuiltinModel;
-  const auto has_own_endpoint = [](const auto& model) {
-    return !model.api_base().empty() || !model.api_key_env().empty();
-  };
-  if (has_own_endpoint(generator.model()) ||
-      (!generator.has_worker() && has_own_endpoint(problem.search().proximity().embeddings())))
+  if (HasOwnEndpoint(generator.model()) ||
+      (!generator.has_worker() && HasOwnEndpoint(problem.search().proximity().embeddings())))
     needs.labels.push_back(PermissionLabel("endpoints"));
   return needs;
 }

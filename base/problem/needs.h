@@ -31,5 +31,7 @@ struct Needs {
 
 Needs NeedsOf(const v1::Problem& problem, const v1::Stage& stage);
 Needs NeedsOf(const v1::Problem& problem, const v1::Generator& generator);
+// For a rubric or for advice.
+Needs NeedsOfJudge(const v1::Problem& problem, const v1::Model& model);
 
 }  // namespace coppice

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <filesystem>
 
@@ -17,6 +18,7 @@
 #include "base/problem/bundle.h"
 #include "base/problem/checker.h"
 #include "base/problem/command.h"
+#include "base/problem/validate_feedback.h"
 #include "base/problem/validate_search.h"
 #include "base/text.h"
 #include "base/times.h"
@@ -69,6 +71,8 @@ class ProblemChecker : Checker {
     }
     if (problem_.search().proximity().has_embeddings())
       CheckEmbedder(problem_.search().proximity().embeddings());
+    if (problem_.memory().has_advice())
+      CheckJudge(problem_.memory().advice().model(), "memory.advice.model");
     CheckBudget();
     return mistake_;
   }
@@ -191,8 +195,11 @@ class ProblemChecker : Checker {
   }
 
   void CheckStage(const v1::Stage& stage, const std::string& path) {
-    Require(stage.has_command() != !stage.worker().empty(), path,
-            "needs either `command` or `worker`");
+    Require(std::ranges::count(
+                std::array{stage.has_command(), !stage.worker().empty(), stage.has_rubric()},
+                true) == 1,
+            path, "needs either `command`, `worker` or `rubric`");
+    if (stage.has_rubric()) CheckJudge(stage.rubric().model(), path + ".rubric.model");
     Require(!absl::StartsWith(stage.worker(), "builtin:"), path + ".worker",
             "names that start with `builtin:` are taken");
     if (stage.has_command()) CheckSandboxed(stage, stage.command(), path + ".command");
@@ -282,6 +289,11 @@ class ProblemChecker : Checker {
     CheckEndpoint(model, path);
   }
 
+  void CheckJudge(const v1::Model& model, const std::string& path) {
+    Require(!model.name().empty(), path, "needs a model: name one here, or pass --model");
+    CheckModel(model, path);
+  }
+
   void CheckEmbedder(const v1::Embedder& embedder) {
     const std::string path = "search.proximity.embeddings";
     Require(!embedder.name().empty(), path, "needs a `name`");
@@ -307,14 +319,13 @@ class ProblemChecker : Checker {
     Require(!budget.has_time() || IsSpan(budget.time()), "budget.time",
             "must be above zero, and under ten years");
     const auto& generators = problem_.generators();
-    const bool free = !generators.empty() && std::all_of(generators.begin(), generators.end(),
-                                                         [](const v1::Generator& generator) {
-                                                           return generator.has_mutate();
-                                                         });
+    const bool free =
+        !generators.empty() && std::ranges::none_of(problem_.stages(), &v1::Stage::has_rubric) &&
+        std::all_of(generators.begin(), generators.end(),
+                    [](const v1::Generator& generator) { return generator.has_mutate(); });
     Require(!free || budget.has_candidates() || budget.has_time(), "budget",
             "`mutate` spends no tokens and no money, so this would never end: add `candidates` or "
             "`time`");
-    Require(problem_.stop().patience() >= 0, "stop.patience", "may not be negative");
     Require(problem_.stop().faults() >= 0, "stop.faults", "may not be negative");
   }
 
@@ -325,6 +336,7 @@ class ProblemChecker : Checker {
 
 absl::Status Validate(const v1::Problem& problem) {
   RETURN_IF_ERROR(ProblemChecker(problem).Run());
+  RETURN_IF_ERROR(ValidateFeedback(problem));
   return ValidateSearch(problem);
 }
 

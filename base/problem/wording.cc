@@ -22,6 +22,7 @@ const std::map<std::string, std::string>& UsualWording() {
       {"forbidden",
        "# Approaches that you must not use\n\nThese are ruled out or done with, under any name:"},
       {"tried", "# Approaches so far"},
+      {"lessons", "# Lessons from earlier attempts"},
       {"inspirations", "# Other good attempts, for ideas"},
       {"ancestors", "# The steps that led here"},
       {"siblings", "# Already tried from here"},

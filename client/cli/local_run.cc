@@ -72,7 +72,7 @@ absl::StatusOr<int> LocalRun::Run(const ProblemFile& loaded) const {
 
   const LocalWorker::Options options = WorkerOptions(*this, loaded);
   const absl::Cleanup tidy = [&] { StateFolder::RemoveAllButResults(options.state_folder); };
-  LocalSearch search(*daemon, loaded.problem.name(), options, best);
+  LocalSearch search(*daemon, loaded.problem, options, best);
   ASSIGN_OR_RETURN(const v1::Summary summary, search.Run(signals));
   PrintSummary(summary, json);
   if (!json) Print(Row("winner", summary.has_best() ? best.string() : ""));

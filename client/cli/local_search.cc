@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <atomic>
 
 #include "base/errors.h"
@@ -25,11 +26,13 @@ bool IsOver(const v1::Summary& summary) {
 
 }  // namespace
 
-LocalSearch::LocalSearch(Daemon& daemon, std::string problem, LocalWorker::Options options,
+LocalSearch::LocalSearch(Daemon& daemon, const v1::Problem& problem, LocalWorker::Options options,
                          fs::path best_file)
     : daemon_(daemon),
       client_({daemon.InProcessChannel()}),
-      problem_(std::move(problem)),
+      problem_(problem.name()),
+      needs_judge_(problem.memory().has_advice() ||
+                   std::ranges::any_of(problem.stages(), &v1::Stage::has_rubric)),
       options_(std::move(options)),
       best_file_(std::move(best_file)) {
   options_.problems = {problem_};
@@ -64,7 +67,13 @@ absl::Status LocalSearch::StartWorkers() {
   ASSIGN_OR_RETURN(verifier_, LocalWorker::Start(channel, options_));
   options_.role = v1::ROLE_GENERATE;
   options_.name = "run-generate";
-  ASSIGN_OR_RETURN(generator_, LocalWorker::Start(channel, options_));
+  ASSIGN_OR_RETURN(auto generator, LocalWorker::Start(channel, options_));
+  callers_.push_back(std::move(generator));
+  if (!needs_judge_) return absl::OkStatus();
+  options_.role = v1::ROLE_JUDGE;
+  options_.name = "run-judge";
+  ASSIGN_OR_RETURN(auto judge, LocalWorker::Start(channel, options_));
+  callers_.push_back(std::move(judge));
   return absl::OkStatus();
 }
 
@@ -97,7 +106,7 @@ absl::Status LocalSearch::Watch(StopSignals& signals, int64_t cursor) {
       break;
     progress.Update(now.summary());
     RETURN_IF_ERROR(verifier_->failure());
-    RETURN_IF_ERROR(generator_->failure());
+    for (const auto& caller : callers_) RETURN_IF_ERROR(caller->failure());
     if (daemon_.Health().ok()) last_healthy = Now();
     if (Now() > last_healthy + kPatienceWithDisk) return daemon_.Health();
   }
@@ -106,15 +115,19 @@ absl::Status LocalSearch::Watch(StopSignals& signals, int64_t cursor) {
 
 // A verification is free to do again. A model call is paid for, so it gets a moment.
 void LocalSearch::StopWorkers(StopSignals& signals) {
-  if (generator_ != nullptr) generator_->Drain();
+  const auto have_ended = [&](absl::Duration wait) {
+    return std::ranges::all_of(callers_,
+                               [&](const auto& caller) { return caller->AwaitEnd(wait); });
+  };
+  for (const auto& caller : callers_) caller->Drain();
   verifier_.reset();
-  if (generator_ != nullptr && !generator_->AwaitEnd(absl::Milliseconds(200))) {
+  if (!have_ended(absl::Milliseconds(200))) {
     spdlog::info("waiting up to 5 s for the calls in flight; Ctrl-C drops them");
     const absl::Time limit = Now() + kGraceForCalls;
-    while (Now() < limit && !generator_->AwaitEnd(kTick) && signals.Wait(kTick) == 0) {
+    while (Now() < limit && !have_ended(kTick) && signals.Wait(kTick) == 0) {
     }
   }
-  generator_.reset();
+  callers_.clear();
 }
 
 absl::StatusOr<v1::GetSummaryResponse> LocalSearch::Refresh() {
@@ -122,7 +135,10 @@ absl::StatusOr<v1::GetSummaryResponse> LocalSearch::Refresh() {
                    client_.Send(About<v1::GetSummaryRequest>(problem_)));
   const int64_t best = response.summary().best().id();
   if (best == best_written_) return response;
-  if (best != 0) {
+  if (std::error_code ignored; best == 0) {
+    // It was vetoed, and no other is left.
+    fs::remove(best_file_, ignored);
+  } else {
     auto request = About<v1::GetCandidateRequest>(problem_);
     request.set_id(best);
     ASSIGN_OR_RETURN(const v1::GetCandidateResponse winner, client_.Send(request));

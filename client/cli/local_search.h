@@ -14,8 +14,8 @@ namespace coppice {
 // One problem of a daemon in this process, with workers of its own, watched to its end.
 class LocalSearch {
  public:
-  // `options` serve both roles. The best candidate is kept in `best_file`.
-  LocalSearch(Daemon& daemon, std::string problem, LocalWorker::Options options,
+  // `options` serve every role. The best candidate is kept in `best_file`.
+  LocalSearch(Daemon& daemon, const v1::Problem& problem, LocalWorker::Options options,
               fs::path best_file);
 
   // Returns when the search has finished or failed, or a signal has paused it, and its workers have
@@ -33,12 +33,14 @@ class LocalSearch {
   Daemon& daemon_;
   const SearchClient client_;
   const std::string problem_;
+  const bool needs_judge_;
   LocalWorker::Options options_;
   const fs::path best_file_;
   int64_t best_written_ = 0;
   int signal_ = 0;
   std::unique_ptr<LocalWorker> verifier_;
-  std::unique_ptr<LocalWorker> generator_;
+  // Those whose work is paid for: the generator and any judge.
+  std::vector<std::unique_ptr<LocalWorker>> callers_;
 };
 
 }  // namespace coppice

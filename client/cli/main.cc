@@ -5,10 +5,11 @@ int main(int argc, char** argv) {
   using namespace coppice;  // NOLINT(google-build-using-namespace)
   if (argc > 2 && absl::string_view(argv[1]) == kKeeperWord) return KeeperMain(argv + 2);
   std::vector<CommandEntry> commands;
-  for (const auto make : {InitCommand, RunCommand, OpenEvolveCommand, VerifyCommand, ServeCommand,
-                          WorkerCommand, SubmitCommand, ListCommand, StatusCommand, WatchCommand,
-                          TreeCommand, ShowCommand, PopulationsCommand, ApproachesCommand,
-                          ExportCommand, PauseCommand, ResumeCommand, CancelCommand}) {
+  for (const auto make :
+       {InitCommand,   RunCommand,    OpenEvolveCommand, VerifyCommand,      DoctorCommand,
+        ServeCommand,  WorkerCommand, SubmitCommand,     ListCommand,        StatusCommand,
+        WatchCommand,  TreeCommand,   ShowCommand,       PopulationsCommand, ApproachesCommand,
+        MemoryCommand, ExportCommand, PauseCommand,      ResumeCommand,      CancelCommand}) {
     commands.push_back(make());
   }
   return Dispatch(argc, argv, commands);

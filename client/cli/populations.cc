@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "base/enums.h"
 #include "base/errors.h"
 #include "base/json.h"
 #include "base/problem/objective.h"
@@ -52,7 +53,10 @@ class PopulationLister : public Command {
                   : absl::StrFormat(
                         kColumns, each.name(), absl::StrCat(each.members()),
                         each.has_best() ? absl::StrCat("#", each.best().candidate_id()) : "-",
-                        ScoreText(each.best()), each.state()));
+                        ScoreText(each.best()),
+                        each.convergence().has_distance() || each.convergence().idle_results() > 0
+                            ? absl::StrCat(each.state(), "; ", Word(each.convergence().diagnosis()))
+                            : each.state()));
     }
     if (json_ || all.size() != 1 || all[0].members() == 0) return absl::OkStatus();
     Print("\n");

@@ -30,7 +30,8 @@ void ProblemFlags::Declare(Flags& flags) {
   flags.Number("--candidates", overrides.candidates, 0, kAny,
                "The budget of candidates, as a total. A larger one reopens a finished search");
   flags.Text("--model", "NAME", overrides.model,
-             "Generate with this model. With none, numbers and operators are mutated");
+             "Generate with this model, and judge with it unless a rubric names its own. With "
+             "none, numbers and operators are mutated");
   flags.Text("--policy", "NAME", overrides.policy,
              "How parents are chosen: auto, best_of_n, refine, flat_ucb, puct, ab_mcts, islands, "
              "map_elites or pareto");
@@ -62,6 +63,12 @@ absl::StatusOr<v1::SubmitProblemResponse> Submit(const SearchClient& client,
   if (response->rescored())
     spdlog::info("the old scores are void, and the stored candidates are verified again");
   return response;
+}
+
+void ModelFlags::Declare(Flags& flags) {
+  flags.Text("--model", "NAME", name, "The model, as for `run`");
+  flags.Text("--api-base", "URL", api_base,
+             "The model's endpoint. Default: $OPENAI_BASE_URL, or OpenAI's");
 }
 
 void SandboxFlag::Declare(Flags& flags) {

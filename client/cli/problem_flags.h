@@ -23,6 +23,14 @@ absl::StatusOr<v1::SubmitProblemResponse> Submit(const SearchClient& client,
                                                  const ProblemFile& loaded, bool rescore);
 
 // `--sandbox`.
+// For the commands that call a model with no daemon.
+struct ModelFlags {
+  void Declare(Flags& flags);
+
+  std::string name;
+  std::string api_base;
+};
+
 struct SandboxFlag {
   std::string word = "bubblewrap";
 

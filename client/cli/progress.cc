@@ -56,7 +56,8 @@ Progress::~Progress() {
 }
 
 void Progress::Note(const v1::Event& event) {
-  if (!event.candidate_settled().best() && !event.has_warning() && !event.has_attempt_failed())
+  if (!event.candidate_settled().best() && !event.has_warning() && !event.has_attempt_failed() &&
+      !event.has_candidate_audited())
     return;
   const std::string line = EventText(event);
   const absl::MutexLock lock(&mutex_);

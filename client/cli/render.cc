@@ -6,12 +6,14 @@
 #include <map>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "base/enums.h"
 #include "base/json.h"
+#include "base/signals/signal.h"
 #include "base/text.h"
 #include "base/times.h"
 #include "base/units.h"
@@ -74,6 +76,37 @@ std::string DiversityText(const v1::Summary& summary) {
   return text;
 }
 
+std::string ConvergenceText(const v1::Convergence& convergence) {
+  if (convergence.diagnosis() == v1::DIAGNOSIS_UNSPECIFIED) return "";
+  std::string text = absl::StrCat(Word(convergence.diagnosis()), ": ", convergence.evidence());
+  if (convergence.has_distance() && convergence.basis() != v1::DISTANCE_BASIS_BEST)
+    absl::StrAppend(&text, "; distance ", FormatScore(convergence.distance()), " (",
+                    Word(convergence.basis()), ")");
+  return text;
+}
+
+std::string AuditsText(const v1::Summary& summary) {
+  if (!summary.has_audits()) return "";
+  const v1::Audits& audits = summary.audits();
+  std::string text = absl::StrCat(audits.passed(), " passed, ", audits.vetoed(), " vetoed");
+  if (audits.scored() > 1)
+    absl::StrAppend(&text, "; their mean gap to the holdout is ", FormatScore(audits.mean_gap()));
+  if (summary.best().has_holdout_score())
+    absl::StrAppend(&text, "\nthe best scores ", FormatScore(summary.best().holdout_score()),
+                    " on the holdout, a gap of ", FormatScore(summary.best().holdout_gap()));
+  return text;
+}
+
+std::string AuditText(const v1::Audit& audit) {
+  const std::string scores = absl::StrCat(
+      "visible score ", FormatScore(audit.visible_score()),
+      audit.has_holdout_score() ? ", holdout score " + FormatScore(audit.holdout_score()) : "");
+  if (!audit.has_failure())
+    return absl::StrCat("passed ", absl::StrJoin(audit.passed_stages(), ", "), "; ", scores);
+  return absl::StrCat("vetoed by ", audit.failure().stage(), "; ", scores, ": ",
+                      Explain(audit.failure()));
+}
+
 std::string YieldText(const v1::Summary& summary) {
   if (summary.generators_size() < 2) return "";
   std::string text;
@@ -99,6 +132,7 @@ std::string CountsText(const v1::Summary& summary) {
       counts.submitted() > 0 ? absl::StrCat(", ", counts.submitted(), " submitted") : "", ": ",
       counts.passed(), " passed, ", counts.failed(), " failed, ", counts.duplicate(), " duplicate",
       counts.partial() > 0 ? absl::StrCat(", ", counts.partial(), " partial") : "",
+      counts.vetoed() > 0 ? absl::StrCat(", ", counts.vetoed(), " vetoed") : "",
       counts.pending() > 0 ? absl::StrCat(", ", counts.pending(), " pending") : "");
 }
 
@@ -133,14 +167,20 @@ std::string Sparkline(const v1::Summary& summary) {
 std::string SummaryText(const v1::Summary& summary) {
   const v1::Objective& objective = summary.objective();
   std::string text = Row("problem", summary.name());
-  text += Row("state", absl::StrCat(StateText(summary), summary.state_message().empty() ? "" : ": ",
-                                    summary.state_message()));
+  text += Row(
+      "state",
+      absl::StrCat(
+          StateText(summary), summary.state_message().empty() ? "" : ": ", summary.state_message(),
+          absl::StartsWith(summary.stop_rule(), "stop.") ? " (" + summary.stop_rule() + ")" : ""));
   text += Row("best", summary.has_best()
                           ? absl::StrCat("#", summary.best().id(), ", ", objective.metric(), " ",
                                          FormatScore(summary.best().score()), " (",
                                          Word(objective.goal()), ")  ", Sparkline(summary))
-                          : "nothing has passed");
+                      : summary.has_audits() ? "every finalist was vetoed"
+                                             : "nothing has passed");
+  text += Row("audits", AuditsText(summary));
   text += Row("candidates", CountsText(summary));
+  text += Row("trend", ConvergenceText(summary.convergence()));
   text += Row("approaches", ApproachesText(summary.approaches()));
   text += Row("diversity", DiversityText(summary));
   text += Row("generators", YieldText(summary));
@@ -173,15 +213,17 @@ std::string ResultText(const v1::Candidate& candidate) {
       absl::StrAppend(&text, text.empty() ? "" : joint, name, " = ", FormatScore(value));
     return text;
   };
-  const bool said_twice = candidate.failure().message() == candidate.feedback();
+  const std::string failure = Explain(candidate.failure());
   return absl::StrCat(
-      Row("result", OutcomeText(candidate)),
-      Row("failure", said_twice ? "" : candidate.failure().message()),
+      Row("result", OutcomeText(candidate)), Row("failure", failure),
+      Row("audit", candidate.has_audit() ? AuditText(candidate.audit()) : ""),
+      Row("skipped", absl::StrJoin(candidate.skipped_stages(), ", ")),
       Row("approach",
           candidate.approach() + (candidate.repeats_approach() ? " (forbidden by then)" : "")),
       Row("metrics", list(candidate.metrics(), "\n")),
       Row("cases", OneLine(list(candidate.cases(), ", "), 1000)),
-      Row("feedback", candidate.feedback()));
+      Row("feedback",
+          absl::StrContains(failure, candidate.feedback()) ? "" : candidate.feedback()));
 }
 
 std::string EventText(const v1::Event& event) {
@@ -202,6 +244,11 @@ std::string EventText(const v1::Event& event) {
         "the approach `", Printable(approach.name()),
         approach.state() == v1::APPROACH_STATE_SUCCEEDED ? "` has succeeded" : "` is used up");
   }
+  if (event.has_diagnosis_changed()) return ConvergenceText(event.diagnosis_changed());
+  if (event.has_candidate_audited())
+    return OneLine(absl::StrCat("#", event.candidate_audited().candidate_id(), " ",
+                                AuditText(event.candidate_audited().audit())),
+                   300);
   if (event.has_selection_made())
     return absl::StrCat("selected #", event.selection_made().winner_id());
   if (!event.has_state_changed()) return "";

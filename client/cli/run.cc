@@ -10,6 +10,14 @@
 namespace coppice {
 namespace {
 
+// The next best of that approach if its best was vetoed; and 0 if no finalist has it.
+int64_t WinnerOf(const v1::Approach& approach, const v1::Selection& selection) {
+  const auto found = std::ranges::find(
+      selection.finalists(), ApproachKey(approach.name()),
+      [](const v1::Finalist& finalist) { return ApproachKey(finalist.approach()); });
+  return found == selection.finalists().end() ? 0 : found->candidate_id();
+}
+
 // The best of each approach that has succeeded, as `best-NAME.SUFFIX`.
 absl::Status WriteApproaches(const SearchClient& client, const v1::Problem& problem,
                              const LocalRun& run) {
@@ -26,7 +34,13 @@ absl::Status WriteApproaches(const SearchClient& client, const v1::Problem& prob
   for (const v1::Approach& approach : found) {
     auto request = About<v1::GetCandidateRequest>(problem.name());
     request.set_id(approach.best_id());
-    ASSIGN_OR_RETURN(const v1::GetCandidateResponse best, client.Send(request));
+    ASSIGN_OR_RETURN(v1::GetCandidateResponse best, client.Send(request));
+    if (!best.candidate().has_score()) {
+      const auto last = client.Send(About<v1::GetSelectionRequest>(problem.name()));
+      request.set_id(last.ok() ? WinnerOf(approach, last->selection()) : 0);
+      if (request.id() == 0) continue;
+      ASSIGN_OR_RETURN(best, client.Send(request));
+    }
     const fs::path file =
         run.out / absl::StrCat("best-",
                                absl::StrReplaceAll(ApproachKey(approach.name()), {{" ", "-"}}),

@@ -12,6 +12,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/render.h"
 #include "client/cli/target.h"
+#include "client/worker/verifiers/artifacts.h"
 
 namespace coppice {
 namespace {
@@ -49,6 +50,8 @@ std::string Facts(const v1::GetCandidateResponse& shown) {
                                         ", verifier version ", verdict.verifier_version(),
                                         ", seed ", verdict.seed(), ", on ", verdict.worker()));
   }
+  for (const v1::Artifact& artifact : shown.artifacts())
+    text += Row("artifact", absl::StrCat(artifact.name(), ", ", FormatSize(artifact.size_bytes())));
   return text;
 }
 
@@ -68,7 +71,8 @@ class Shower : public Command {
     target_.Declare(flags);
     flags.Text("ID", "", id_, "The candidate's number, or `best`, the default");
     flags.Switch("--prompt", prompt_, "Also the prompt and the reply");
-    flags.Switch("--logs", logs_, "Also what the verifiers printed");
+    flags.Switch("--logs", logs_, "Also what the verifiers printed, and what the judges replied");
+    flags.Text("--artifacts", "DIR", artifacts_, "Also save its artifacts there");
     flags.Switch("--content", content_, "Only the content, byte for byte");
     flags.Switch("--json", json_, "Print all of it as JSON");
   }
@@ -93,7 +97,10 @@ class Shower : public Command {
     auto request = About<v1::GetCandidateRequest>(session.problem);
     request.set_id(id);
     request.set_include_transcript(true);
-    ASSIGN_OR_RETURN(const v1::GetCandidateResponse shown, session.client.Send(request));
+    request.set_include_artifacts(!artifacts_.empty());
+    ASSIGN_OR_RETURN(v1::GetCandidateResponse shown, session.client.Send(request));
+    if (!artifacts_.empty()) RETURN_IF_ERROR(WriteArtifacts(shown.artifacts(), artifacts_));
+    for (v1::Artifact& artifact : *shown.mutable_artifacts()) artifact.clear_content();
     if (content_ || json_) {
       Print(json_ ? ToJsonText(shown, 2) + "\n" : shown.candidate().content());
       return kSuccess;
@@ -114,9 +121,11 @@ class Shower : public Command {
                     UnifiedDiff(parent.candidate().content(), candidate.content())));
     }
     for (const v1::Verdict& verdict : shown.verdicts()) {
-      if (logs_)
-        Print(Section(verdict.stage() + ": output", verdict.logs().out()) +
-              Section(verdict.stage() + ": errors", verdict.logs().err()));
+      if (!logs_) break;
+      Print(Section(verdict.stage() + ": output", verdict.logs().out()) +
+            Section(verdict.stage() + ": errors", verdict.logs().err()));
+      for (const v1::Review& review : verdict.reviews())
+        Print(Section(verdict.stage() + ": review", review.reply()));
     }
     if (prompt_) {
       Print(Conversation(shown.transcript()));
@@ -128,6 +137,7 @@ class Shower : public Command {
 
   Target target_;
   std::string id_;
+  std::string artifacts_;
   bool prompt_ = false;
   bool logs_ = false;
   bool content_ = false;

@@ -1,5 +1,7 @@
 #include "client/cli/signals.h"
 
+#include <future>
+
 #include <algorithm>
 
 namespace coppice {
@@ -21,6 +23,19 @@ int StopSignals::Wait(absl::Duration timeout) {
   const timespec time = absl::ToTimespec(timeout);
   return std::max(
       sigtimedwait(&signals_, nullptr, timeout == absl::InfiniteDuration() ? nullptr : &time), 0);
+}
+
+absl::StatusOr<int> UnlessInterrupted(
+    const std::function<absl::StatusOr<int>(const std::stop_token&)>& work) {
+  StopSignals signals;
+  const std::stop_source stop;
+  auto done = std::async(std::launch::async, work, stop.get_token());
+  int signal = 0;
+  while (signal == 0 && done.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready)
+    signal = signals.Wait(absl::ZeroDuration());
+  stop.request_stop();
+  const absl::StatusOr<int> status = done.get();
+  return signal != 0 ? 128 + signal : status;
 }
 
 }  // namespace coppice

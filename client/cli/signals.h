@@ -2,6 +2,10 @@
 
 #include <csignal>
 
+#include <functional>
+#include <stop_token>
+
+#include "absl/status/statusor.h"
 #include "absl/time/time.h"
 
 namespace coppice {
@@ -17,5 +21,10 @@ class StopSignals {
  private:
   sigset_t signals_{};
 };
+
+// Does `work` on another thread, and tells it to stop on a signal. Returns the exit status: the
+// work's, or the signal's.
+absl::StatusOr<int> UnlessInterrupted(
+    const std::function<absl::StatusOr<int>(const std::stop_token&)>& work);
 
 }  // namespace coppice

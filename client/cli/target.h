@@ -34,6 +34,9 @@ class Target {
   // Also finds the problem. It needs no name where there is only one.
   absl::StatusOr<Session> Open(Access access = Access::kRead) const;
 
+  bool IsGiven() const { return !server_.empty() || !database_.empty(); }
+  void UseDatabase(const std::string& path) { database_ = path; }
+
   std::string name;
 
  private:

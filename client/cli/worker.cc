@@ -26,7 +26,7 @@ class WorkerHost : public Command {
  public:
   void Declare(Flags& flags) override {
     DeclareServer(flags, server_);
-    flags.Choice("--role", role_, {"generate", "verify"}, "Required");
+    flags.Choice("--role", role_, {"generate", "verify", "judge"}, "Required");
     flags.Number("--slots", slots_, 1, 4096, "Tasks at once. Default: 1");
     flags.Text("--api-base", "URL", options_.endpoint.api_base,
                "The models' endpoint. Default: $OPENAI_BASE_URL, or OpenAI's");
@@ -63,7 +63,8 @@ class WorkerHost : public Command {
 
  private:
   absl::Status CompleteOptions() {
-    if (role_.empty()) return absl::InvalidArgumentError("--role is required: generate or verify");
+    if (role_.empty())
+      return absl::InvalidArgumentError("--role is required: generate, verify or judge");
     const auto ttl = ParseDuration(ttl_);
     if (!ttl)
       return absl::InvalidArgumentError("--lease-ttl: `" + ttl_ + "` is not a time such as `30s`");
@@ -74,7 +75,9 @@ class WorkerHost : public Command {
       }
       options_.labels.push_back(PermissionLabel(word));
     }
-    options_.role = role_ == "generate" ? v1::ROLE_GENERATE : v1::ROLE_VERIFY;
+    options_.role = role_ == "generate" ? v1::ROLE_GENERATE
+                    : role_ == "judge"  ? v1::ROLE_JUDGE
+                                        : v1::ROLE_VERIFY;
     options_.slots = static_cast<int>(slots_.value_or(1));
     options_.lease_ttl = *ttl;
     options_.state_folder = state_.empty() ? DefaultStateFolder() : fs::path(state_);
@@ -97,7 +100,7 @@ class WorkerHost : public Command {
 }  // namespace
 
 CommandEntry WorkerCommand() {
-  return {"worker", "Generate or verify candidates for a daemon",
+  return {"worker", "Generate, verify or judge candidates for a daemon",
           "coppice worker --server 127.0.0.1:7411 --role verify --slots 4",
           std::make_unique<WorkerHost>()};
 }

@@ -33,6 +33,11 @@ class SearchClient {
   absl::StatusOr<v1::ListPopulationsResponse> Send(const v1::ListPopulationsRequest& request) const;
   absl::StatusOr<v1::ListMembersResponse> Send(const v1::ListMembersRequest& request) const;
   absl::StatusOr<v1::ListApproachesResponse> Send(const v1::ListApproachesRequest& request) const;
+  absl::StatusOr<v1::ListLessonsResponse> Send(const v1::ListLessonsRequest& request) const;
+  absl::StatusOr<v1::AddLessonResponse> Send(const v1::AddLessonRequest& request) const;
+  absl::StatusOr<v1::UpdateLessonResponse> Send(const v1::UpdateLessonRequest& request) const;
+  absl::StatusOr<v1::GetSignalQualityResponse> Send(
+      const v1::GetSignalQualityRequest& request) const;
   absl::StatusOr<v1::RequestSelectionResponse> Send(
       const v1::RequestSelectionRequest& request) const;
   absl::StatusOr<v1::GetSelectionResponse> Send(const v1::GetSelectionRequest& request) const;

@@ -57,6 +57,20 @@ void TidyPaths(const fs::path& folder, v1::Problem& problem) {
   }
 }
 
+// For a problem whose generators hold no model that its judges could take over. Returns whether any
+// judge needed one.
+bool NameJudges(const std::string& name, v1::Problem& problem) {
+  std::vector<v1::Model*> judges;
+  for (v1::Stage& stage : *problem.mutable_stages()) {
+    if (stage.has_rubric()) judges.push_back(stage.mutable_rubric()->mutable_model());
+  }
+  if (problem.memory().has_advice())
+    judges.push_back(problem.mutable_memory()->mutable_advice()->mutable_model());
+  std::erase_if(judges, [](const v1::Model* model) { return !model->name().empty(); });
+  for (v1::Model* model : judges) model->set_name(name);
+  return !judges.empty();
+}
+
 void ChooseGenerators(const std::string& name, bool listed, v1::Problem& problem) {
   if (!listed) {
     v1::Generator& generator = *problem.add_generators();
@@ -72,6 +86,7 @@ void ChooseGenerators(const std::string& name, bool listed, v1::Problem& problem
     if (generator.has_model()) models.push_back(generator.mutable_model());
   }
   if (name.empty() || (models.size() == 1 && models[0]->name() == name)) return;
+  if (models.empty() && NameJudges(name, problem)) return;
   if (models.size() != 1) {
     spdlog::warn(
         "--model has no effect: the problem lists its generators, and {} of them are models",
@@ -120,10 +135,11 @@ absl::Status Complete(const Overrides& overrides, const std::vector<fs::path>& s
   problem.mutable_search()->set_policy(
       absl::StrReplaceAll(absl::AsciiStrToLower(policy), {{"-", "_"}}));
   ChooseGenerators(overrides.model, loaded.lines.contains("generators"), problem);
-  if (overrides.verify_only) problem.clear_generators();
   TidyPaths(loaded.folder, problem);
   RETURN_IF_ERROR(ListFiles(loaded.folder, skipped, problem));
+  if (overrides.verify_only) problem.clear_memory();
   FillDefaults(problem);
+  if (overrides.verify_only) problem.clear_generators();
   RETURN_IF_ERROR(Validate(problem));
   return CheckScripts(loaded);
 }
@@ -144,7 +160,7 @@ absl::StatusOr<ProblemFile> ProblemFile::Load(const fs::path& location, const Ov
   return loaded;
 }
 
-absl::Status ProblemFile::Locate(const absl::Status& status) const {
+absl::Status Locate(const fs::path& file, const KeyLines& lines, const absl::Status& status) {
   if (ReasonOf(status) != v1::ERROR_REASON_INVALID_PROBLEM) return status;
   const absl::string_view message = status.message();
   // The key itself may be absent, as a required one: then the nearest above it serves.

@@ -22,6 +22,9 @@ struct Overrides {
   bool verify_only = false;
 };
 
+// Puts the file and line before an INVALID_PROBLEM error.
+absl::Status Locate(const fs::path& file, const KeyLines& lines, const absl::Status& status);
+
 // A valid problem, read from a folder's `problem.yaml`, with its defaults and files filled in.
 struct ProblemFile {
   // `location` is the folder or the file. `skipped` are real paths to leave out of its files. Load
@@ -30,8 +33,10 @@ struct ProblemFile {
   static absl::StatusOr<ProblemFile> Load(const fs::path& location, const Overrides& overrides,
                                           std::vector<fs::path> skipped = {});
 
-  // Puts the file and line before an INVALID_PROBLEM error, the daemon's too.
-  absl::Status Locate(const absl::Status& status) const;
+  // For the daemon's errors too.
+  absl::Status Locate(const absl::Status& status) const {
+    return coppice::Locate(file, lines, status);
+  }
 
   v1::Problem problem;
   fs::path file;

@@ -26,6 +26,7 @@ using Field = pb::FieldDescriptor;
 // Aliases can make a short file stand for an endless one.
 constexpr int kMaxValues = 100'000;
 constexpr int kMaxMergeDepth = 10;
+constexpr size_t kLongestPath = 300;
 
 template <typename... Parts>
 absl::Status Mistake(const std::string& path, const Parts&... parts) {
@@ -70,6 +71,7 @@ class YamlReader {
 
   absl::Status ReadMap(const YAML::Node& node, const std::string& path, const pb::Descriptor* outer,
                        pb::Message& message) {
+    if (path.size() > kLongestPath) return Mistake(path, "is nested too deep");
     std::set<std::string> seen;
     return ReadEntries(node, path, outer, message, seen, 0);
   }
@@ -253,7 +255,7 @@ class YamlReader {
 
 }  // namespace
 
-absl::Status ReadYaml(const std::string& text, v1::Problem& problem, KeyLines& lines) {
+absl::Status ReadYaml(const std::string& text, pb::Message& message, KeyLines& lines) {
   try {
     // yaml-cpp keeps the carriage returns inside a block of text.
     std::vector<YAML::Node> documents =
@@ -264,7 +266,7 @@ absl::Status ReadYaml(const std::string& text, v1::Problem& problem, KeyLines& l
       return Mistake("", "a second document starts here; remove the `---` before it");
     }
     return documents.empty() ? absl::OkStatus()
-                             : YamlReader(lines).ReadMap(documents[0], "", nullptr, problem);
+                             : YamlReader(lines).ReadMap(documents[0], "", nullptr, message);
   } catch (const YAML::Exception& error) {
     lines[""] = error.mark.line + 1;
     return Mistake("", "not valid YAML: ", error.msg,

@@ -13,6 +13,6 @@ using KeyLines = std::map<std::string, int>;
 
 // Fills `problem` from YAML whose keys are its fields' names, and notes where each key stands. An
 // error is INVALID_PROBLEM, and its message starts with the path of the key, if there is one.
-absl::Status ReadYaml(const std::string& text, v1::Problem& problem, KeyLines& lines);
+absl::Status ReadYaml(const std::string& text, google::protobuf::Message& message, KeyLines& lines);
 
 }  // namespace coppice

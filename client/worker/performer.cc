@@ -3,6 +3,7 @@
 #include "base/errors.h"
 #include "base/failure.h"
 #include "base/text.h"
+#include "client/worker/judges/judges.h"
 #include "client/worker/outbox.h"
 
 namespace coppice {
@@ -13,6 +14,10 @@ absl::StatusOr<v1::ReportResultRequest> Attempt(Performer& performer, const v1::
   const v1::Brief& brief = lease.brief();
   if (brief.generator().has_mutate()) return GenerateByMutation(brief, lease.seed());
   if (brief.generator().has_model()) return GenerateWithModel(brief, performer.endpoint, stop);
+  if (lease.has_condensation())
+    return AdviseWithModel(lease.condensation(), performer.endpoint, stop);
+  if (lease.verification().stage().has_rubric())
+    return ReviewWithModel(lease.verification(), performer.endpoint, stop);
 
   auto bundle = performer.bundles.Get(lease, stop);
   while (IsPassing(bundle.status()) && Sleep(absl::Milliseconds(100), stop))

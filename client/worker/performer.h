@@ -10,7 +10,7 @@
 
 namespace coppice {
 
-// Does the task of a lease with the built-in verifier or generator that it calls for.
+// Does the task of a lease with the built-in verifier, generator or judge that it calls for.
 struct Performer {
   BundleCache bundles;
   fs::path scratch;

@@ -63,11 +63,9 @@ LocalWorker::LocalWorker(const Channel& channel, const Options& options, StateFo
   *registration_.mutable_lease_ttl() = ToProto(options.lease_ttl);
   v1::Offer& offer = *registration_.mutable_offer();
   offer.set_role(options.role);
-  offer.add_names(kBuiltinCommand);
-  if (options.role == v1::ROLE_GENERATE) {
-    offer.add_names(kBuiltinModel);
-    offer.add_names(kBuiltinMutate);
-  }
+  if (options.role != v1::ROLE_JUDGE) offer.add_names(kBuiltinCommand);
+  if (options.role != v1::ROLE_VERIFY) offer.add_names(kBuiltinModel);
+  if (options.role == v1::ROLE_GENERATE) offer.add_names(kBuiltinMutate);
   offer.mutable_labels()->Assign(options.labels.begin(), options.labels.end());
   offer.mutable_problems()->Assign(options.problems.begin(), options.problems.end());
 }
@@ -143,11 +141,13 @@ absl::Status LocalWorker::Register() {
 }
 
 void LocalWorker::Work(const v1::Lease& lease) {
+  const bool judges = registration_.offer().role() == v1::ROLE_JUDGE;
   std::stop_source stop;
   const std::stop_callback on_abort(aborting_.get_token(), [&] { stop.request_stop(); });
   {
     const absl::MutexLock lock(&mutex_);
-    held_[lease.token()] = lease.brief().generator().has_model() ? std::stop_source() : stop;
+    held_[lease.token()] =
+        judges || lease.brief().generator().has_model() ? std::stop_source() : stop;
   }
   if (const auto report = performer_.Perform(lease, stop.get_token())) {
     if (report->has_fault() && !client_.address().empty())
@@ -156,7 +156,7 @@ void LocalWorker::Work(const v1::Lease& lease) {
   } else {
     v1::ReleaseTaskRequest release;
     release.set_lease_token(lease.token());
-    release.set_maybe_billed(lease.has_brief());
+    release.set_maybe_billed(judges || lease.has_brief());
     client_.Send(release, {kBriefly}).IgnoreError();
   }
   const absl::MutexLock lock(&mutex_);

@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/problem/approach.h"
 #include "base/problem/cascade.h"
+#include "base/signals/signal.h"
 #include "base/source/fingerprint.h"
 #include "base/source/markers.h"
 #include "base/text.h"
@@ -44,7 +45,7 @@ Entry Screen(const v1::Problem& problem, const std::optional<std::string>& paren
   entry.candidate.set_approach(TidyApproach(proposal.approach()));
   entry.candidate.set_idea(OneLine(proposal.idea(), kMaxIdeaBytes));
   if (const auto failure = Objection(problem, parent, proposal)) {
-    *entry.candidate.mutable_failure() = *failure;
+    Distil(*entry.candidate.mutable_failure() = *failure);
   } else {
     entry.fingerprint = Fingerprint(SyntaxOf(problem.candidate()), proposal.content());
     entry.sketch =

@@ -48,7 +48,7 @@ struct Record {
 
 class Auto : public Policy {
  public:
-  explicit Auto(const Setup& setup) : history_(setup.history) {
+  explicit Auto(const Setup& setup) : history_(setup.history), odds_(setup.odds) {
     lines_.try_emplace(1, history_, Node(), 0);
   }
 
@@ -102,8 +102,9 @@ class Auto : public Policy {
                           : !challengers_.contains(number) ? "retired"
                           : line.on_detour()               ? "on a detour"
                                                            : "climbing";
-      Group& group = groups.emplace_back(
-          Group{absl::StrCat("line ", number), absl::StrCat(state, ", results: ", line.results())});
+      Group& group =
+          groups.emplace_back(Group{absl::StrCat("line ", number),
+                                    absl::StrCat(state, ", results: ", line.results()), number});
       if (line.head() != 0) group.Add(line.head(), "head");
       for (const Ranked& other : line.others()) group.Add(other.id);
     }
@@ -230,6 +231,7 @@ class Auto : public Policy {
 
   // Gains are rare, so their rate is drawn towards that of edits. Passes tell sooner.
   bool IsPromising(const Node& failure, const Line& line, const Turn& turn) const {
+    if (!odds_.Pays(failure.id)) return false;
     if (failure.fitness > line.fitness()) return true;
     constexpr double kPriorPasses = 10;
     const double edits_gain = (edits_.gains + 1) / (edits_.passes + kPriorPasses);
@@ -242,6 +244,7 @@ class Auto : public Policy {
   }
 
   const History& history_;
+  const RepairOdds& odds_;
   std::map<int, Line> lines_;
   int leader_ = 1;
   std::set<int> challengers_;

@@ -19,12 +19,25 @@ Chooser::Chooser(const v1::Problem& problem)
       max_size_bytes_(problem.candidate().max_size_bytes()),
       seeks_approaches_(problem.approaches().distinct() > 1),
       unfinished_(history_),
-      policy_(MakePolicy({settings_, history_})) {}
+      recovery_(history_),
+      policy_(MakePolicy({settings_, history_, recovery_.odds()})) {}
 
 void Chooser::Observe(const Node& node, const Traits& traits) {
+  const Step step = {
+      .id = node.id,
+      .parent_id = node.parent_id,
+      .outcome = node.outcome,
+      .fitness = node.fitness,
+      .signature = node.outcome == Outcome::kFailed ? static_cast<uint64_t>(node.id) + 1 : 0,
+      .seed = node.seed};
+  Observe(node, traits, step, false);
+}
+
+void Chooser::Observe(const Node& node, const Traits& traits, const Step& step, bool forgiven) {
   if (node.passed() && !history_.best().passed()) first_size_bytes_ = node.size_bytes;
   if (!node.seed) ++asked_;
   history_.Add(node);
+  recovery_.Observe(node, step, forgiven);
   if (!policy_->TakesUnfinished()) unfinished_.Observe(node);
   policy_->Observe(node, traits);
 }
@@ -40,6 +53,7 @@ v1::Expansion Chooser::Next(const Turn& turn, Likeness likeness) const {
       policy_->TakesUnfinished() ? std::nullopt : unfinished_.Next(turn);
   v1::Expansion expansion = unfinished ? *std::move(unfinished) : policy_->Next(turn);
   expansion.set_policy(settings_.policy());
+  recovery_.Steer(expansion);
   const Node& parent = history_[ParentOf(expansion)];
   if (expansion.operator_() == v1::OPERATOR_UNSPECIFIED)
     expansion.set_operator_(OperatorFor(parent, turn.random));

@@ -5,12 +5,13 @@
 
 #include "absl/functional/function_ref.h"
 #include "coppice/v1/problem.pb.h"
+#include "server/policies/recovery.h"
 #include "server/policies/unfinished.h"
 
 namespace coppice {
 
-// A problem's policy, with what all policies share: unfinished nodes, the choice of operator, and
-// inspirations that are unlike each other.
+// A problem's policy, with what all policies share: unfinished nodes, recovery, the choice of
+// operator, and inspirations that are unlike each other.
 class Chooser {
  public:
   // Of two candidates, from 0 to 1.
@@ -19,6 +20,8 @@ class Chooser {
   // The problem has its defaults filled in. Null if this version does not know its policy.
   static std::unique_ptr<Chooser> For(const v1::Problem& problem);
 
+  void Observe(const Node& node, const Traits& traits, const Step& step, bool forgiven);
+  // For a node whose failure, if any, is like no other.
   void Observe(const Node& node, const Traits& traits = {});
   bool IsReady() const { return policy_->IsReady(); }
   // Sets all but the generator. A draft has no parent.
@@ -30,6 +33,7 @@ class Chooser {
   // With their members best first.
   std::vector<Group> Groups() const;
   const History& history() const { return history_; }
+  const Recovery& recovery() const { return recovery_; }
 
  private:
   explicit Chooser(const v1::Problem& problem);
@@ -44,6 +48,7 @@ class Chooser {
   const bool seeks_approaches_;
   History history_;
   Unfinished unfinished_;
+  Recovery recovery_;
   std::unique_ptr<Policy> policy_;
   // Of the first node that passed.
   int64_t first_size_bytes_ = 0;

@@ -65,7 +65,8 @@ class Islands : public Policy {
     for (const Island& island : sea_.islands) {
       Group& group = groups.emplace_back(
           Group{absl::StrCat("island ", groups.size() + 1),
-                absl::StrCat("clusters: ", island.clusters.size(), ", resets: ", island.epoch)});
+                absl::StrCat("clusters: ", island.clusters.size(), ", resets: ", island.epoch),
+                static_cast<int>(groups.size()) + 1});
       int place = 0;
       for (const auto& [signature, programs] : island.clusters) {
         ++place;

@@ -75,7 +75,8 @@ class MapElites : public Policy {
     for (const Island& island : sea_.islands) {
       Group& group = groups.emplace_back(
           Group{absl::StrCat("island ", groups.size() + 1),
-                absl::StrCat("migrations: ", island.results / migration_interval_)});
+                absl::StrCat("migrations: ", island.results / migration_interval_),
+                static_cast<int>(groups.size()) + 1});
       for (const Elite& elite : island.elites) {
         const Cell cell = CellOf(elite);
         group.Add(elite.id, Describe(cell)).mutable_cell()->Assign(cell.begin(), cell.end());

@@ -8,19 +8,13 @@
 #include "absl/container/btree_set.h"
 #include "base/problem/objective.h"
 #include "coppice/v1/candidate.pb.h"
+#include "server/convergence/step.h"
 
 namespace coppice {
 
 // What a policy knows of a settled candidate.
 struct Node {
-  enum class Outcome : uint8_t {
-    // A duplicate, an answer that could not be used, or a barred candidate. It is never a parent.
-    kUnusable,
-    // A stage failed it. It can be repaired.
-    kFailed,
-    kPartial,
-    kPassed,
-  };
+  using Outcome = coppice::Outcome;
 
   int64_t id = 0;
   // 0 for a root or a draft. The parent may be observed after its child, or be unusable by now.

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "coppice/v1/population.pb.h"
 #include "coppice/v1/search_settings.pb.h"
+#include "server/convergence/repair_odds.h"
 #include "server/policies/node.h"
 
 namespace coppice {
@@ -25,6 +26,8 @@ struct Turn {
 struct Group {
   std::string name;
   std::string state;
+  // Its `Expansion.population`.
+  int number = 0;
   std::vector<v1::Member> members;
 
   v1::Member& Add(int64_t id, const std::string& place = "") {
@@ -60,10 +63,11 @@ class Policy {
   virtual bool IsReady() const { return true; }
 };
 
-// What a policy is made from. Both outlive it.
+// What a policy is made from. All of it outlives the policy.
 struct Setup {
   const v1::SearchSettings& settings;
   const History& history;
+  const RepairOdds& odds;
 };
 
 // Sorted.

@@ -1,15 +1,17 @@
-// One line of work that waits for each verdict. It follows up a failure or an unfinished step a few
-// times, and after a regression goes back to the best, so that errors do not pile up.
+// One line of work that waits for each verdict. It repairs a failure while that is likely to
+// pay, and after a regression goes back to the best, so that errors do not pile up.
+#include <utility>
+
 #include "server/policies/policy.h"
 
 namespace coppice {
 namespace {
 
-constexpr int kRepairsInARow = 2;
+constexpr int kSetbacksForAStep = 2;
 
 class Refine : public Policy {
  public:
-  explicit Refine(const Setup& setup) : history_(setup.history) {}
+  explicit Refine(const Setup& setup) : history_(setup.history), odds_(setup.odds) {}
 
   void Observe(const Node& node, const Traits& /*traits*/) override {
     if (node.passed()) {
@@ -20,7 +22,9 @@ class Refine : public Policy {
       failure_ = setbacks_ = 0;
     } else if (node.outcome == Node::Outcome::kFailed || failure_ != 0 || partial_ != 0) {
       if (node.outcome == Node::Outcome::kFailed) failure_ = node.id;
-      if (++setbacks_ > kRepairsInARow) RollBack();
+      if (partial_ != 0 && ++setbacks_ > kSetbacksForAStep) StepBack();
+      if (failure_ != 0 && history_.best().passed() && !odds_.Pays(failure_))
+        latest_ = std::exchange(failure_, 0);
     }
   }
 
@@ -29,9 +33,9 @@ class Refine : public Policy {
     if (partial_ != 0) return Expand(partial_, "it is right so far, and unfinished");
     const Node& best = history_.best();
     if (!best.passed()) return Expand(0, "there is nothing to build on yet");
-    return latest_ == best.id
-               ? Expand(best.id, "the best so far")
-               : Expand(best.id, "rolled back to the best, since #", latest_, " was worse");
+    if (latest_ == best.id) return Expand(best.id, "the best so far");
+    return Expand(best.id, "rolled back to the best, since #", latest_,
+                  history_[latest_].passed() ? " was worse" : " is unlikely to be mended");
   }
 
   void CountInFlight(const v1::Expansion& /*expansion*/, int change) override {
@@ -52,23 +56,19 @@ class Refine : public Policy {
   bool IsReady() const override { return in_flight_ == 0; }
 
  private:
-  // One step: from a failure to the partial node before it, or from that to the one before. With
-  // nothing sound to go back to, the latest failure is all there is.
-  void RollBack() {
-    setbacks_ = 0;
-    const bool passed = history_.best().passed();
-    if (partial_ != 0) {
-      const Node& earlier = history_[history_[partial_].parent_id];
-      if (earlier.outcome == Node::Outcome::kPartial) {
-        partial_ = earlier.id;
-      } else if (passed) {
-        partial_ = 0;
-      }
+  // From a partial node to the one before it, or to the best.
+  void StepBack() {
+    failure_ = setbacks_ = 0;
+    const Node& earlier = history_[history_[partial_].parent_id];
+    if (earlier.outcome == Node::Outcome::kPartial) {
+      partial_ = earlier.id;
+    } else if (history_.best().passed()) {
+      partial_ = 0;
     }
-    if (passed || partial_ != 0) failure_ = 0;
   }
 
   const History& history_;
+  const RepairOdds& odds_;
   int64_t latest_ = 0;
   int64_t failure_ = 0;
   int64_t partial_ = 0;

@@ -3,16 +3,26 @@
 #include <algorithm>
 
 #include "base/limits.h"
+#include "base/problem/approach.h"
+#include "base/problem/cascade.h"
+#include "base/problem/verification.h"
+#include "base/signals/signal.h"
 #include "base/text.h"
+#include "server/memory/recall.h"
 
 namespace coppice {
 namespace {
 
 constexpr int kFailureLineBytes = 200;
+constexpr int kLessonsCondensed = 40;
+
+v1::Candidate Visible(storage::Reader& reader, int64_t problem, int64_t id) {
+  return BeforeAudit(reader.GetCandidate(problem, id));
+}
 
 // With content, and with no more else than keeps a brief within its size.
 v1::Candidate ForIdeas(storage::Reader& reader, int64_t problem, int64_t id) {
-  v1::Candidate other = reader.GetCandidate(problem, id);
+  v1::Candidate other = Visible(reader, problem, id);
   other.clear_feedback();
   other.clear_cases();
   if (other.ByteSizeLong() > 16 * kKiB) other.clear_metrics();
@@ -24,9 +34,10 @@ v1::Candidate InShort(v1::Candidate candidate) {
   candidate.clear_feedback();
   candidate.clear_cases();
   candidate.clear_metrics();
-  if (candidate.has_failure())
-    candidate.mutable_failure()->set_message(
-        HeadAndTail(candidate.failure().message(), kFailureLineBytes));
+  if (!candidate.has_failure()) return candidate;
+  v1::Failure& failure = *candidate.mutable_failure();
+  failure.set_message(OneLine(Headline(failure.signal()), kFailureLineBytes));
+  failure.clear_signal();
   return candidate;
 }
 
@@ -34,7 +45,7 @@ void AddKin(storage::Reader& reader, int64_t problem, v1::Brief& brief) {
   const v1::Candidate& parent = brief.parents(0);
   for (const v1::Candidate* last = &parent;
        brief.ancestors_size() < brief.prompt().ancestors() && !last->parent_ids().empty();)
-    last = &(*brief.add_ancestors() = InShort(reader.GetCandidate(problem, last->parent_ids(0))));
+    last = &(*brief.add_ancestors() = InShort(Visible(reader, problem, last->parent_ids(0))));
   std::reverse(brief.mutable_ancestors()->pointer_begin(),
                brief.mutable_ancestors()->pointer_end());
 
@@ -43,7 +54,7 @@ void AddKin(storage::Reader& reader, int64_t problem, v1::Brief& brief) {
   children.set_order(v1::CANDIDATE_ORDER_NEWEST);
   reader.VisitCandidates(problem, children, 0, [&](v1::Candidate child) {
     if (brief.siblings_size() == brief.prompt().siblings()) return false;
-    *brief.add_siblings() = InShort(std::move(child));
+    *brief.add_siblings() = InShort(BeforeAudit(std::move(child)));
     return true;
   });
   std::reverse(brief.mutable_siblings()->pointer_begin(), brief.mutable_siblings()->pointer_end());
@@ -64,6 +75,47 @@ void AddApproaches(storage::Reader& reader, int64_t id, const v1::Problem& probl
   for (const stored::Approach& open :
        reader.BestApproaches(id, true, fresh ? 0 : kOpenApproachesShown))
     *brief.add_approaches() = open.approach();
+}
+
+// By the parent's failure and those of its kin, and by the words of its results or else of the
+// task.
+void AddLessons(storage::Reader& reader, const v1::Problem& problem, bool fresh, v1::Brief& brief) {
+  if (brief.generator().has_mutate()) return;
+  Cue cue = {.pinned_only = fresh};
+  for (const auto* kin : {&brief.parents(), &brief.siblings(), &brief.ancestors()}) {
+    for (const v1::Candidate& each : *kin) {
+      if (each.has_failure()) cue.signatures.push_back(each.failure().signature());
+    }
+  }
+  if (!brief.parents().empty()) {
+    const v1::Candidate& parent = brief.parents(0);
+    cue.text = absl::StrCat(Headline(parent.failure().signal()), " ", parent.approach(), " ",
+                            parent.idea(), " ", Head(parent.feedback(), kKiB), " ");
+  }
+  absl::StrAppend(&cue.text, Head(brief.statement(), kKiB));
+  cue.suits = [&](const v1::Lesson& lesson) {
+    // The brief has its own list of this problem's approaches.
+    if (lesson.kind() == v1::LESSON_KIND_RULED_OUT)
+      return lesson.approaches().empty() || lesson.example().problem() != problem.name();
+    if (lesson.kind() != v1::LESSON_KIND_WORKED) return true;
+    const auto forbids = [&](const v1::Approach& approach) {
+      return approach.state() != v1::APPROACH_STATE_OPEN &&
+             ApproachKey(approach.name()) == ApproachKey(lesson.approaches(0));
+    };
+    return !brief.detour() && !lesson.approaches().empty() &&
+           std::ranges::none_of(brief.approaches(), forbids);
+  };
+  for (v1::Lesson& lesson :
+       Recall(reader, problem.memory().namespace_(), cue, problem.memory().recall(), kRecallBytes))
+    *brief.add_lessons() = std::move(lesson);
+}
+
+void FillCondensation(storage::Reader& reader, const v1::Problem& problem, v1::Condensation& task) {
+  task.set_statement(problem.statement());
+  *task.mutable_model() = problem.memory().advice().model();
+  for (v1::Lesson& lesson :
+       Recall(reader, problem.memory().namespace_(), {}, kLessonsCondensed, kCondensedBytes))
+    *task.add_lessons() = std::move(lesson);
 }
 
 void FillBrief(storage::Reader& reader, const Plan& plan, const stored::Lease& lease,
@@ -91,13 +143,13 @@ void FillBrief(storage::Reader& reader, const Plan& plan, const stored::Lease& l
   for (const int64_t other : expansion.inspiration_ids())
     *brief.add_inspirations() = ForIdeas(reader, id, other);
   if (expansion.parent_ids().empty()) return;
-  (*brief.add_parents() = reader.GetCandidate(id, expansion.parent_ids(0)))
+  (*brief.add_parents() = Visible(reader, id, expansion.parent_ids(0)))
       .set_content(reader.GetContent(id, expansion.parent_ids(0)));
   if (!expansion.fresh()) AddKin(reader, id, brief);
   if (expansion.parent_ids_size() == 1) return;
   const v1::Candidate& donor = *brief.add_parents() = ForIdeas(reader, id, expansion.parent_ids(1));
   if (!donor.parent_ids().empty() &&
-      reader.GetCandidate(id, donor.parent_ids(0)).size_bytes() <= kMaxInspirationBytes)
+      Visible(reader, id, donor.parent_ids(0)).size_bytes() <= kMaxInspirationBytes)
     brief.set_second_parent_base(reader.GetContent(id, donor.parent_ids(0)));
 }
 
@@ -116,14 +168,21 @@ absl::StatusOr<v1::Lease> DescribeLease(Backend& backend, const stored::Lease& l
     described.set_bundle_key(plan->AccessOf(lease.task()).key);
     if (lease.task().role() == v1::ROLE_GENERATE) {
       FillBrief(reader, *plan, lease, *described.mutable_brief());
+      AddLessons(reader, plan->problem, lease.task().expansion().fresh(),
+                 *described.mutable_brief());
       return absl::OkStatus();
     }
-    v1::Verification& verification = *described.mutable_verification();
-    verification.set_candidate_id(lease.task().candidate_id());
-    verification.set_content(reader.GetContent(lease.problem_id(), lease.task().candidate_id()));
-    verification.set_suffix(plan->problem.candidate().suffix());
-    *verification.mutable_stage() = plan->problem.stages(lease.task().stage());
-    *verification.mutable_objective() = plan->problem.objective();
+    if (lease.task().role() == v1::ROLE_JUDGE) {
+      FillCondensation(reader, plan->problem, *described.mutable_condensation());
+      return absl::OkStatus();
+    }
+    const int64_t id = lease.task().candidate_id();
+    v1::Verification& verification = *described.mutable_verification() = VerificationFor(
+        plan->problem, lease.task().stage(), plan->context,
+        plan->problem.stages_size() > 1 ? reader.GetArtifacts(lease.problem_id(), id, true)
+                                        : std::vector<v1::Artifact>());
+    verification.set_candidate_id(id);
+    verification.set_content(reader.GetContent(lease.problem_id(), id));
     return absl::OkStatus();
   }));
   return described;

@@ -2,9 +2,11 @@
 
 #include <cmath>
 
+#include "absl/strings/ascii.h"
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/limits.h"
+#include "base/signals/secrets.h"
 #include "base/text.h"
 #include "base/times.h"
 #include "server/rpc/submission.h"
@@ -136,6 +138,40 @@ Pending<v1::SubmitCandidateResponse> Start(Backend& backend,
         ASSIGN_OR_RETURN(*response.mutable_candidate(), search->Submit(std::move(ready)));
         return response;
       });
+}
+
+Pending<v1::AddLessonResponse> Start(Backend& backend, const v1::AddLessonRequest& request) {
+  using Response = v1::AddLessonResponse;
+  std::string message(absl::StripAsciiWhitespace(request.message()));
+  if (std::ssize(message) > kMaxLessonBytes)
+    return Refused<Response>(
+        Error(v1::ERROR_REASON_TOO_LARGE, "a lesson may have ", kMaxLessonBytes, " bytes"));
+  MaskSecrets(message);
+  return Post<Response>(
+      backend, request, [request, message](Core& core) -> absl::StatusOr<Response> {
+        const v1::LessonKind kind =
+            request.kind() == v1::LESSON_KIND_UNSPECIFIED ? v1::LESSON_KIND_NOTE : request.kind();
+        RETURN_IF_ERROR(Require(!message.empty(), "message is empty"));
+        RETURN_IF_ERROR(Require(kind == v1::LESSON_KIND_NOTE || kind == v1::LESSON_KIND_RULED_OUT ||
+                                    kind == v1::LESSON_KIND_MISJUDGING_TEST,
+                                "kind must be NOTE, RULED_OUT or MISJUDGING_TEST"));
+        ASSIGN_OR_RETURN(const Search* search, core.Find(request.problem()));
+        Response response;
+        *response.mutable_lesson() = search->memory().Add(kind, message, request.pinned());
+        return response;
+      });
+}
+
+Pending<v1::UpdateLessonResponse> Start(Backend& backend, const v1::UpdateLessonRequest& request) {
+  using Response = v1::UpdateLessonResponse;
+  return Post<Response>(backend, request, [request](Core& core) -> absl::StatusOr<Response> {
+    RETURN_IF_ERROR(Require(!request.pinned() || !request.retired(),
+                            "a lesson cannot be both pinned and retired"));
+    ASSIGN_OR_RETURN(const Search* search, core.Find(request.problem()));
+    Response response;
+    ASSIGN_OR_RETURN(*response.mutable_lesson(), search->memory().Update(request));
+    return response;
+  });
 }
 
 Pending<v1::RequestSelectionResponse> Start(Backend& backend,

@@ -17,6 +17,8 @@ Pending<v1::CancelProblemResponse> Start(Backend& backend, const v1::CancelProbl
 Pending<v1::RaiseBudgetResponse> Start(Backend& backend, const v1::RaiseBudgetRequest& request);
 Pending<v1::SubmitCandidateResponse> Start(Backend& backend,
                                            const v1::SubmitCandidateRequest& request);
+Pending<v1::AddLessonResponse> Start(Backend& backend, const v1::AddLessonRequest& request);
+Pending<v1::UpdateLessonResponse> Start(Backend& backend, const v1::UpdateLessonRequest& request);
 Pending<v1::RequestSelectionResponse> Start(Backend& backend,
                                             const v1::RequestSelectionRequest& request);
 

@@ -3,54 +3,16 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
 #include "base/limits.h"
+#include "base/problem/cascade.h"
 #include "base/text.h"
-#include "server/rpc/backend.h"
+#include "server/convergence/signal_quality.h"
+#include "server/memory/recall.h"
+#include "server/rpc/page.h"
 #include "server/search/strategy.h"
 
 namespace coppice::queries {
 namespace {
-
-// Fills one page. Its token is the id of the last item, and it is set only if another follows.
-template <typename Response>
-class Page {
- public:
-  template <typename Request>
-  static absl::StatusOr<Page> Open(const Request& request, Response& response) {
-    Page page(response, request.page_size() == 0 ? 100 : std::min(request.page_size(), 1000));
-    RETURN_IF_ERROR(Require(request.page_size() >= 0, "page_size is negative"));
-    RETURN_IF_ERROR(
-        Require(request.page_token().empty() ||
-                    (absl::SimpleAtoi(request.page_token(), &page.last_id_) && page.last_id_ > 0),
-                "page_token is not one that this call gave"));
-    return page;
-  }
-
-  // 0 before the first item of the first page.
-  int64_t last_id() const { return last_id_; }
-
-  // Returns false, and leaves the item out, when the page is full.
-  template <typename Item>
-  bool Add(int64_t id, Item item, google::protobuf::RepeatedPtrField<Item>& items) {
-    bytes_ += item.ByteSizeLong();
-    if (items.size() == size_ || (!items.empty() && bytes_ > 2 * kMiB)) {
-      response_->set_next_page_token(absl::StrCat(last_id_));
-      return false;
-    }
-    items.Add(std::move(item));
-    last_id_ = id;
-    return true;
-  }
-
- private:
-  Page(Response& response, int size) : response_(&response), size_(size) {}
-
-  Response* response_;
-  int size_;
-  size_t bytes_ = 0;
-  int64_t last_id_ = 0;
-};
 
 template <typename Response>
 bool AddCandidate(Reader& reader, int64_t problem, v1::Candidate candidate, bool with_content,
@@ -60,16 +22,21 @@ bool AddCandidate(Reader& reader, int64_t problem, v1::Candidate candidate, bool
   return page.Add(id, std::move(candidate), *response.mutable_candidates());
 }
 
+struct Diagnosed : Group {
+  v1::Convergence convergence;
+};
+
 // With the members' scores. It replays the history, so it needs no writer and no loaded search.
-std::vector<Group> GroupsOf(Reader& reader, const stored::Progress& progress) {
+std::vector<Diagnosed> GroupsOf(Reader& reader, const stored::Progress& progress) {
   const v1::Problem problem = reader.GetProblem(progress.problem_id(), progress.revision());
-  Strategy strategy(reader, progress.problem_id(), problem);
-  std::vector<Group> groups = strategy.chooser().Groups();
-  for (Group& group : groups) {
+  const Strategy strategy(reader, progress, problem);
+  std::vector<Diagnosed> groups;
+  for (Group& group : strategy.chooser().Groups()) {
     for (v1::Member& member : group.members) {
       const Node& node = strategy.chooser().history()[member.candidate_id()];
       if (node.passed()) member.set_score(Oriented(problem.objective().goal(), node.fitness.score));
     }
+    groups.push_back({group, strategy.Diagnose(group.number)});
   }
   return groups;
 }
@@ -111,6 +78,9 @@ absl::Status Answer(Reader& reader, const v1::GetCandidateRequest& request,
   response.mutable_candidate()->set_content(reader.GetContent(problem, request.id()));
   for (v1::Verdict& verdict : reader.GetVerdicts(problem, request.id()))
     *response.add_verdicts() = std::move(verdict);
+  for (v1::Artifact& artifact :
+       reader.GetArtifacts(problem, request.id(), request.include_artifacts()))
+    *response.add_artifacts() = std::move(artifact);
   if (request.include_transcript()) {
     *response.mutable_transcript() = reader.GetTranscript(problem, request.id());
     for (v1::PromptMessage& message : *response.mutable_transcript()->mutable_prompt()) {
@@ -160,12 +130,13 @@ absl::Status Answer(Reader& reader, const v1::ListPopulationsRequest& request,
                     v1::ListPopulationsResponse& response) {
   ASSIGN_OR_RETURN(const stored::Progress progress, reader.RequireProgress(request.problem()));
   ASSIGN_OR_RETURN(auto page, Page<v1::ListPopulationsResponse>::Open(request, response));
-  const std::vector<Group> groups = GroupsOf(reader, progress);
+  const std::vector<Diagnosed> groups = GroupsOf(reader, progress);
   for (int64_t i = page.last_id(); i < std::ssize(groups); ++i) {
-    const Group& group = groups[i];
+    const Diagnosed& group = groups[i];
     v1::Population population;
     population.set_name(group.name);
     population.set_state(group.state);
+    *population.mutable_convergence() = group.convergence;
     population.set_members(std::ssize(group.members));
     if (!group.members.empty() && group.members[0].has_score())
       *population.mutable_best() = group.members[0];
@@ -179,7 +150,7 @@ absl::Status Answer(Reader& reader, const v1::ListMembersRequest& request,
                     v1::ListMembersResponse& response) {
   ASSIGN_OR_RETURN(const stored::Progress progress, reader.RequireProgress(request.problem()));
   ASSIGN_OR_RETURN(auto page, Page<v1::ListMembersResponse>::Open(request, response));
-  const std::vector<Group> groups = GroupsOf(reader, progress);
+  const std::vector<Diagnosed> groups = GroupsOf(reader, progress);
   const auto group =
       std::ranges::find(groups, absl::AsciiStrToLower(request.population()), &Group::name);
   if (group == groups.end()) {
@@ -202,6 +173,42 @@ absl::Status Answer(Reader& reader, const v1::ListApproachesRequest& request,
       progress.problem_id(), page.last_id(), [&](const stored::Approach& record) {
         return page.Add(record.id(), record.approach(), *response.mutable_approaches());
       });
+  response.set_cursor(reader.Cursor());
+  return absl::OkStatus();
+}
+
+absl::Status Answer(Reader& reader, const v1::ListLessonsRequest& request,
+                    v1::ListLessonsResponse& response) {
+  ASSIGN_OR_RETURN(const stored::Progress progress, reader.RequireProgress(request.problem()));
+  ASSIGN_OR_RETURN(auto page, Page<v1::ListLessonsResponse>::Open(request, response));
+  const std::string space =
+      reader.GetProblem(progress.problem_id(), progress.revision()).memory().namespace_();
+  const auto add = [&](const v1::Lesson& lesson) {
+    return lesson.count() == 0 || (lesson.retired() && !request.include_retired()) ||
+           page.Add(lesson.id(), lesson, *response.mutable_lessons());
+  };
+  if (request.query().empty()) {
+    reader.VisitLessons(space, page.last_id(), add);
+  } else {
+    for (const v1::Lesson& lesson : SearchLessons(reader, space, request.query(), page.size()))
+      add(lesson);
+    response.clear_next_page_token();
+  }
+  response.set_cursor(reader.Cursor());
+  return absl::OkStatus();
+}
+
+absl::Status Answer(Reader& reader, const v1::GetSignalQualityRequest& request,
+                    v1::GetSignalQualityResponse& response) {
+  ASSIGN_OR_RETURN(const stored::Progress progress, reader.RequireProgress(request.problem()));
+  const v1::Problem problem = reader.GetProblem(progress.problem_id(), progress.revision());
+  SignalMeter meter(problem);
+  reader.VisitCandidates(progress.problem_id(), {}, 0, [&](v1::Candidate candidate) {
+    if (candidate.status() != v1::CANDIDATE_STATUS_PENDING)
+      meter.Observe(BeforeAudit(std::move(candidate)));
+    return true;
+  });
+  for (v1::SignalQuality& quality : meter.Report()) *response.add_signals() = std::move(quality);
   response.set_cursor(reader.Cursor());
   return absl::OkStatus();
 }

@@ -26,6 +26,10 @@ absl::Status Answer(Reader& reader, const v1::ListMembersRequest& request,
                     v1::ListMembersResponse& response);
 absl::Status Answer(Reader& reader, const v1::ListApproachesRequest& request,
                     v1::ListApproachesResponse& response);
+absl::Status Answer(Reader& reader, const v1::ListLessonsRequest& request,
+                    v1::ListLessonsResponse& response);
+absl::Status Answer(Reader& reader, const v1::GetSignalQualityRequest& request,
+                    v1::GetSignalQualityResponse& response);
 absl::Status Answer(Reader& reader, const v1::GetSelectionRequest& request,
                     v1::GetSelectionResponse& response);
 absl::Status Answer(Reader& reader, const v1::FindMissingBlobsRequest& request,

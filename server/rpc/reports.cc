@@ -3,15 +3,28 @@
 #include <algorithm>
 #include <cmath>
 
+#include "absl/strings/ascii.h"
+#include "base/diff.h"
 #include "base/failure.h"
 #include "base/limits.h"
+#include "base/problem/bundle.h"
 #include "base/problem/cascade.h"
+#include "base/problem/rubric.h"
+#include "base/signals/secrets.h"
+#include "base/signals/signal.h"
 #include "base/text.h"
 
 namespace coppice {
 namespace {
 
 constexpr int kMaxQuotations = 16;
+constexpr int kMaxRuledOut = 10;
+constexpr size_t kChangeBytes = 600;
+
+void MaskAndCut(std::string& text, size_t max_bytes) {
+  MaskSecrets(text);
+  text = HeadAndTail(text, max_bytes);
+}
 
 bool Has(const google::protobuf::RepeatedField<int64_t>& ids, int64_t id) {
   return std::find(ids.begin(), ids.end(), id) != ids.end();
@@ -47,8 +60,8 @@ absl::Status CheckProposal(const v1::Expansion& expansion, const v1::Proposal& p
 absl::StatusOr<Entry> PrepareProposal(Backend& backend, storage::Reader& reader,
                                       const stored::Lease& lease, const v1::Proposal& proposal) {
   const v1::Expansion& expansion = lease.task().expansion();
-  RETURN_IF_ERROR(Require(lease.task().role() == v1::ROLE_GENERATE,
-                          "the lease asks for a verdict, not a proposal"));
+  RETURN_IF_ERROR(
+      Require(lease.task().role() == v1::ROLE_GENERATE, "the lease does not ask for a proposal"));
   RETURN_IF_ERROR(CheckProposal(expansion, proposal));
   std::optional<std::string> parent;
   if (!expansion.parent_ids().empty())
@@ -66,9 +79,55 @@ absl::StatusOr<Entry> PrepareProposal(Backend& backend, storage::Reader& reader,
   return entry;
 }
 
-absl::StatusOr<Finding> PrepareFinding(const stored::Lease& lease, v1::Verdict verdict) {
-  RETURN_IF_ERROR(Require(lease.task().role() == v1::ROLE_VERIFY,
-                          "the lease asks for a proposal, not a verdict"));
+// Of a judge's verdict, only the review counts.
+absl::StatusOr<Finding> PrepareReview(const v1::Rubric& rubric,
+                                      const v1::ReportResultRequest& request) {
+  RETURN_IF_ERROR(
+      Require(request.verdict().reviews_size() == 1, "a rubric stage takes one review"));
+  Finding finding;
+  *finding.verdict.mutable_duration() = request.verdict().duration();
+  v1::Review& review = *finding.verdict.add_reviews() = request.verdict().reviews(0);
+  const absl::Status checked = CheckReview(rubric, review);
+  RETURN_IF_ERROR(Require(checked.ok(), "verdict.reviews: ", checked.message()));
+  *review.mutable_usage() = request.usage();
+  MaskAndCut(*review.mutable_reply(), 16 * kKiB);
+  for (v1::FieldRating& rating : *review.mutable_ratings())
+    MaskAndCut(*rating.mutable_comment(), kKiB);
+  return finding;
+}
+
+absl::StatusOr<std::vector<storage::PackedArtifact>> TakeArtifacts(v1::Verdict& verdict) {
+  std::vector<storage::PackedArtifact> packed;
+  for (v1::Artifact& artifact : *verdict.mutable_artifacts()) {
+    RETURN_IF_ERROR(Require(IsArtifactName(artifact.name()),
+                            "an artifact's name needs 1 to 200 bytes, with no `/`"));
+    artifact.set_size_bytes(std::ssize(artifact.content()));
+    storage::Packed content = storage::Pack(artifact.content());
+    artifact.clear_content();
+    packed.push_back({artifact, std::move(content)});
+  }
+  verdict.clear_artifacts();
+  return packed;
+}
+
+std::string ChangeOf(storage::Reader& reader, const stored::Lease& lease) {
+  const int64_t problem = lease.problem_id();
+  const v1::Candidate child = reader.GetCandidate(problem, lease.task().candidate_id());
+  const v1::Candidate parent = reader.GetCandidate(problem, child.parent_ids(0));
+  if (std::max(child.size_bytes(), parent.size_bytes()) > kMaxInspirationBytes) return "";
+  std::string change;
+  // Unchanged lines would crowd the others out.
+  const std::string diff =
+      UnifiedDiff(reader.GetContent(problem, parent.id()), reader.GetContent(problem, child.id()));
+  for (const absl::string_view line : Lines(diff)) {
+    if (line[0] == '+' || line[0] == '-') absl::StrAppend(&change, line);
+  }
+  absl::StripTrailingAsciiWhitespace(&change);
+  MaskAndCut(change, kChangeBytes);
+  return change;
+}
+
+absl::StatusOr<Finding> PrepareVerdict(v1::Verdict verdict) {
   if (verdict.has_failure()) {
     v1::Failure& failure = *verdict.mutable_failure();
     if (failure.kind() == v1::FAILURE_KIND_UNSPECIFIED) failure.set_kind(v1::FAILURE_KIND_INVALID);
@@ -78,12 +137,43 @@ absl::StatusOr<Finding> PrepareFinding(const stored::Lease& lease, v1::Verdict v
   }
   if (const auto excess = Oversize(verdict))
     return Error(v1::ERROR_REASON_TOO_LARGE, "the verdict ", *excess);
+  verdict.clear_reviews();
+  auto& ruled_out = *verdict.mutable_ruled_out();
+  if (ruled_out.size() > kMaxRuledOut)
+    ruled_out.DeleteSubrange(kMaxRuledOut, ruled_out.size() - kMaxRuledOut);
+  for (std::string& hypothesis : ruled_out) MaskAndCut(hypothesis, kKiB);
   verdict.set_feedback(HeadAndTail(verdict.feedback(), kMaxFeedbackBytes));
-  v1::Logs logs;
-  logs.set_out(HeadAndTail(verdict.logs().out(), kMaxLogBytes / 2));
-  logs.set_err(HeadAndTail(verdict.logs().err(), kMaxLogBytes / 2));
+  v1::Logs& logs = *verdict.mutable_logs();
+  logs.set_out(HeadAndTail(logs.out(), kMaxLogBytes / 2));
+  logs.set_err(HeadAndTail(logs.err(), kMaxLogBytes / 2));
+  Distil(verdict);
+  Finding finding = {.logs = storage::Pack(logs.SerializeAsString())};
   verdict.clear_logs();
-  return Finding{std::move(verdict), storage::Pack(logs.SerializeAsString())};
+  ASSIGN_OR_RETURN(finding.artifacts, TakeArtifacts(verdict));
+  finding.verdict = std::move(verdict);
+  return finding;
+}
+
+absl::StatusOr<Finding> PrepareFinding(Backend& backend, storage::Reader& reader,
+                                       const stored::Lease& lease,
+                                       const v1::ReportResultRequest& request) {
+  RETURN_IF_ERROR(
+      Require(lease.task().role() == v1::ROLE_VERIFY, "the lease does not ask for a verdict"));
+  const auto plan = backend.plans.Get(reader, lease.problem_id(), lease.revision());
+  const v1::Stage& stage = plan->problem.stages(lease.task().stage());
+  ASSIGN_OR_RETURN(Finding finding, stage.has_rubric() ? PrepareReview(stage.rubric(), request)
+                                                       : PrepareVerdict(request.verdict()));
+  if (lease.task().repair()) finding.change = ChangeOf(reader, lease);
+  return finding;
+}
+
+absl::StatusOr<Advice> PrepareAdvice(const stored::Lease& lease, const std::string& text) {
+  Advice advice = {std::string(absl::StripAsciiWhitespace(text))};
+  RETURN_IF_ERROR(
+      Require(lease.task().role() == v1::ROLE_JUDGE, "the lease does not ask for advice"));
+  RETURN_IF_ERROR(Require(!advice.text.empty(), "advice is empty"));
+  MaskAndCut(advice.text, kMaxLessonBytes);
+  return advice;
 }
 
 absl::Status CheckUsage(const v1::Usage& usage) {
@@ -105,11 +195,13 @@ absl::StatusOr<Report> PrepareReport(Backend& backend, const v1::ReportResultReq
     if (request.has_proposal()) {
       ASSIGN_OR_RETURN(report.result, PrepareProposal(backend, reader, lease, request.proposal()));
     } else if (request.has_verdict()) {
-      ASSIGN_OR_RETURN(report.result, PrepareFinding(lease, request.verdict()));
+      ASSIGN_OR_RETURN(report.result, PrepareFinding(backend, reader, lease, request));
+    } else if (request.has_advice()) {
+      ASSIGN_OR_RETURN(report.result, PrepareAdvice(lease, request.advice()));
     } else {
       RETURN_IF_ERROR(Require(request.has_fault(), "the report holds no result"));
-      report.result.emplace<v1::Fault>(request.fault())
-          .set_message(HeadAndTail(request.fault().message(), kMaxMessageBytes));
+      MaskAndCut(*report.result.emplace<v1::Fault>(request.fault()).mutable_message(),
+                 kMaxMessageBytes);
     }
     return absl::OkStatus();
   }));

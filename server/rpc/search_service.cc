@@ -46,6 +46,10 @@ class SearchService final : public v1::SearchService::Service {
   COPPICE_UNARY(ListPopulations, Query)
   COPPICE_UNARY(ListMembers, Query)
   COPPICE_UNARY(ListApproaches, Query)
+  COPPICE_UNARY(ListLessons, Query)
+  COPPICE_UNARY(AddLesson, Mutate)
+  COPPICE_UNARY(UpdateLesson, Mutate)
+  COPPICE_UNARY(GetSignalQuality, Query)
   COPPICE_UNARY(RequestSelection, Mutate)
   COPPICE_UNARY(GetSelection, Query)
   COPPICE_UNARY(FindMissingBlobs, Query)
@@ -93,8 +97,10 @@ class SearchService final : public v1::SearchService::Service {
     return Stream(*context, *request, *stream,
                   [&](storage::Reader& reader, int64_t problem, const v1::Event& event,
                       v1::StreamCandidatesResponse& response) {
-                    if (!event.has_candidate_settled()) return false;
-                    const int64_t id = event.candidate_settled().candidate_id();
+                    const int64_t id = event.candidate_audited().audit().has_failure()
+                                           ? event.candidate_audited().candidate_id()
+                                           : event.candidate_settled().candidate_id();
+                    if (id == 0) return false;
                     *response.mutable_candidate() = reader.GetCandidate(problem, id);
                     if (request->include_content())
                       response.mutable_candidate()->set_content(reader.GetContent(problem, id));

@@ -34,7 +34,7 @@ absl::Status CheckRegistration(const v1::RegisterWorkerRequest& request) {
   const v1::Offer& offer = request.offer();
   const absl::Duration ttl = FromProto(request.lease_ttl());
   RETURN_IF_ERROR(CheckId(request.worker()));
-  RETURN_IF_ERROR(Require(offer.role() == v1::ROLE_GENERATE || offer.role() == v1::ROLE_VERIFY,
+  RETURN_IF_ERROR(Require(offer.role() != v1::ROLE_UNSPECIFIED && v1::Role_IsValid(offer.role()),
                           "offer.role is required"));
   RETURN_IF_ERROR(Require(!offer.names().empty() && offer.ByteSizeLong() <= 64 * kKiB,
                           "offer needs at least one of `names`, and at most 64 KiB"));

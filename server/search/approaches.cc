@@ -4,11 +4,15 @@
 #include "base/failure.h"
 #include "base/limits.h"
 #include "base/problem/approach.h"
+#include "base/problem/cascade.h"
 #include "base/problem/objective.h"
+#include "server/convergence/step.h"
 #include "server/search/warnings.h"
 
 namespace coppice::approaches {
 namespace {
+
+constexpr int kLikeFailuresToBan = 6;
 
 // The labels of the others say nothing of how well a method does.
 bool WasJudged(const v1::Candidate& candidate) {
@@ -35,8 +39,28 @@ void Tally(const v1::Objective& objective, const v1::Candidate& candidate,
   if (gains) approach.clear_since_gain();
 }
 
+void TallyFailure(const v1::Problem& problem, const v1::Candidate& candidate,
+                  stored::Approach& record) {
+  const double distance = StepOf(problem, candidate).distance.value;
+  const bool alike =
+      candidate.failure().signature() == record.signature() && distance >= record.least_distance();
+  record.set_like_failures(!candidate.has_failure() ? 0 : alike ? record.like_failures() + 1 : 1);
+  record.set_signature(candidate.failure().signature());
+  if (!alike) record.set_least_distance(distance);
+}
+
+bool IsSpent(const v1::Problem& problem, const stored::Approach& record) {
+  const int patience = problem.approaches().patience();
+  // A ban would make independent samples depend on each other.
+  const bool hopeless = !record.approach().has_best_score() &&
+                        record.like_failures() >= kLikeFailuresToBan &&
+                        problem.search().policy() != "best_of_n";
+  return hopeless || (patience > 0 && record.approach().since_gain() >= patience);
+}
+
 // One that was used up can still succeed, or open again.
-void Review(const v1::Problem& problem, v1::Approach& approach, v1::ApproachCounts& counts) {
+void Review(const v1::Problem& problem, stored::Approach& record, v1::ApproachCounts& counts) {
+  v1::Approach& approach = *record.mutable_approach();
   const v1::ApproachSettings& settings = problem.approaches();
   const v1::Objective& objective = problem.objective();
   const bool open = approach.state() == v1::APPROACH_STATE_OPEN;
@@ -52,8 +76,7 @@ void Review(const v1::Problem& problem, v1::Approach& approach, v1::ApproachCoun
   } else if (used_up && approach.since_gain() == 0) {
     approach.set_state(v1::APPROACH_STATE_OPEN);
     counts.set_used_up(counts.used_up() - 1);
-  } else if (open && settings.patience() > 0 && approach.since_gain() >= settings.patience() &&
-             counts.used_up() < kMaxForbiddenApproaches) {
+  } else if (open && IsSpent(problem, record) && counts.used_up() < kMaxForbiddenApproaches) {
     approach.set_state(v1::APPROACH_STATE_USED_UP);
     counts.set_used_up(counts.used_up() + 1);
   }
@@ -80,7 +103,8 @@ Change Count(Dossier& dossier, const v1::Candidate& candidate) {
   }
   const v1::ApproachState before = approach.state();
   Tally(problem.objective(), candidate, record);
-  Review(problem, approach, counts);
+  TallyFailure(problem, candidate, record);
+  Review(problem, record, counts);
   std::optional<double> fitness;
   if (approach.has_best_score())
     fitness = Oriented(problem.objective().goal(), approach.best_score());
@@ -107,6 +131,9 @@ bool Settled(Dossier& dossier, v1::Candidate& candidate) {
   const Change change = Count(dossier, candidate);
   candidate.set_repeats_approach(change.before != v1::APPROACH_STATE_OPEN);
   if (change.after.state() == change.before) return false;
+  if (change.before == v1::APPROACH_STATE_USED_UP ||
+      change.after.state() == v1::APPROACH_STATE_USED_UP)
+    dossier.memory().NoteApproach(change.after, candidate.id());
   if (change.after.state() == v1::APPROACH_STATE_OPEN) return true;
   v1::Event event;
   *event.mutable_approach_closed() = change.after;
@@ -120,7 +147,8 @@ void Rebuild(Dossier& dossier) {
   counts.Clear();
   counts.set_wanted(dossier.problem.approaches().distinct());
   Withdraw(dossier, v1::WARNING_KIND_NO_APPROACH);
-  dossier.journal().Replay(dossier.id(), [&](const v1::Candidate& candidate) {
+  dossier.journal().Replay(dossier.id(), [&](v1::Candidate stored) {
+    const v1::Candidate candidate = BeforeAudit(std::move(stored));
     if (WasJudged(candidate) && !candidate.approach().empty()) Count(dossier, candidate);
   });
 }

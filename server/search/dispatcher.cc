@@ -22,11 +22,17 @@ void Dispatcher::ReadNeeds() {
   for (const v1::Stage& stage : problem.stages()) stage_needs_.push_back(NeedsOf(problem, stage));
   for (const v1::Generator& generator : problem.generators())
     generator_needs_.push_back(NeedsOf(problem, generator));
+  advice_needs_ = NeedsOfJudge(problem, problem.memory().advice().model());
 }
 
 const stored::Task* Dispatcher::Next(const v1::Offer& offer) {
-  if (offer.role() == v1::ROLE_VERIFY) return NextVerification(offer);
-  if (dossier_.progress.groundwork() > 0 || stop_rules_.ForGeneration()) return nullptr;
+  if (offer.role() != v1::ROLE_GENERATE) {
+    const stored::Task* verification = NextVerification(offer);
+    if (verification != nullptr || offer.role() == v1::ROLE_VERIFY) return verification;
+  }
+  if (dossier_.progress.groundwork() > 0 || stop_rules_.AtOnce() || stop_rules_.ForGeneration())
+    return nullptr;
+  if (offer.role() == v1::ROLE_JUDGE) return NextAdvice(offer);
   const stored::Task* retry = NextRetry(offer);
   return retry != nullptr ? retry : NextExpansion(offer);
 }
@@ -42,16 +48,37 @@ std::vector<std::string> Dispatcher::Unattended() const {
     check(stage_needs_[i], "stage", problem.stages(i).name());
   for (int i = 0; i < problem.generators_size(); ++i)
     check(generator_needs_[i], "generator", problem.generators(i).name());
+  if (problem.memory().has_advice()) check(advice_needs_, "the setting", "memory.advice");
   return lines;
 }
 
 // Later stages first, so that candidates settle, and inform the policy, as soon as they can.
 const stored::Task* Dispatcher::NextVerification(const v1::Offer& offer) const {
+  const bool only_audit = stop_rules_.AtOnce().has_value();
   for (int stage = dossier_.problem.stages_size() - 1; stage >= 0; --stage) {
-    const stored::Task* task = tasks_.NextVerification(stage);
-    if (task != nullptr && stage_needs_[stage].MetBy(offer)) return task;
+    const stored::Task* task = tasks_.NextVerification(stage, true);
+    if (task == nullptr && !only_audit) task = tasks_.NextVerification(stage, false);
+    if (task != nullptr && stage_needs_[stage].MetBy(offer) &&
+        ledger_.CanStart(dossier_.problem.stages(stage)))
+      return task;
   }
   return nullptr;
+}
+
+const stored::Task* Dispatcher::NextAdvice(const v1::Offer& offer) {
+  const v1::MemorySettings& memory = dossier_.problem.memory();
+  stored::Progress& progress = dossier_.progress;
+  if (!memory.has_advice() || !progress.advice().learnt() ||
+      progress.advice().settled() < memory.advice().every() || !advice_needs_.MetBy(offer) ||
+      !ledger_.CanAdvise(UnderWay()))
+    return nullptr;
+  progress.mutable_advice()->clear_learnt();
+  progress.mutable_advice()->clear_settled();
+  progress.set_last_task_id(progress.last_task_id() + 1);
+  dossier_.dirty = true;
+  advice_.set_id(progress.last_task_id());
+  advice_.set_role(v1::ROLE_JUDGE);
+  return &advice_;
 }
 
 const stored::Task* Dispatcher::NextRetry(const v1::Offer& offer) const {
@@ -60,7 +87,7 @@ const stored::Task* Dispatcher::NextRetry(const v1::Offer& offer) const {
     const v1::Generator& generator = dossier_.problem.generators(i);
     const stored::Task* task = tasks_.NextGeneration(generator.name());
     if (task != nullptr && generator_needs_[i].MetBy(offer) && !IsResting(generator) &&
-        ledger_.CanStart(generator))
+        ledger_.CanStart(generator, UnderWay()))
       return task;
   }
   return nullptr;
@@ -77,7 +104,7 @@ const stored::Task* Dispatcher::NextExpansion(const v1::Offer& offer) {
     const v1::Generator& generator = dossier_.problem.generators(i);
     if (dossier_.world.roster.SlotsFor(generator_needs_[i]) == 0 || IsResting(generator)) continue;
     at_hand.push_back(&generator);
-    if (generator_needs_[i].MetBy(offer) && ledger_.CanStart(generator))
+    if (generator_needs_[i].MetBy(offer) && ledger_.CanStart(generator, UnderWay()))
       offered.push_back(&generator);
   }
   if (offered.empty()) return nullptr;
@@ -86,7 +113,7 @@ const stored::Task* Dispatcher::NextExpansion(const v1::Offer& offer) {
   std::mt19937_64 random(
       DeriveSeed(dossier_.problem.search().seed(), -(progress.expansions() + 1)));
   const v1::Generator& generator = dossier_.problem.search().mixture() == v1::MIXTURE_BANDIT
-                                       ? tree_.bandit().Choose(at_hand, random)
+                                       ? tree_.strategy().bandit().Choose(at_hand, random)
                                        : MostOwed(at_hand);
   if (std::ranges::find(offered, &generator) == offered.end()) return nullptr;
   for (const v1::Generator* each : at_hand) {
@@ -138,8 +165,9 @@ bool Dispatcher::VerificationKeepsUp() const {
   for (const Needs& needs : generator_needs_)
     generating = std::max(generating, roster.SlotsFor(needs));
   int64_t verifying = 1;
-  for (const Needs& needs : stage_needs_) {
-    const int64_t slots = roster.SlotsFor(needs);
+  for (int i = 0; i < dossier_.problem.stages_size(); ++i) {
+    if (dossier_.problem.stages(i).holdout()) continue;
+    const int64_t slots = roster.SlotsFor(stage_needs_[i]);
     if (slots == 0 && tasks_.verifications() > 0) return false;
     verifying = std::max(verifying, slots);
   }

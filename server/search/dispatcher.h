@@ -25,6 +25,7 @@ class Dispatcher {
 
  private:
   const stored::Task* NextVerification(const v1::Offer& offer) const;
+  const stored::Task* NextAdvice(const v1::Offer& offer);
   const stored::Task* NextRetry(const v1::Offer& offer) const;
   const stored::Task* NextExpansion(const v1::Offer& offer);
   double ShareOf(const v1::Generator& generator) const;
@@ -33,6 +34,7 @@ class Dispatcher {
   bool IsResting(const v1::Generator& generator) const;
   bool BudgetHasRoomBeside(int64_t generations) const;
   bool VerificationKeepsUp() const;
+  int64_t UnderWay() const { return tasks_.held_generations() + tasks_.verifications(); }
 
   Dossier& dossier_;
   TaskBoard& tasks_;
@@ -41,6 +43,9 @@ class Dispatcher {
   const StopRules& stop_rules_;
   std::vector<Needs> stage_needs_;
   std::vector<Needs> generator_needs_;
+  Needs advice_needs_;
+  // It is on no board: advice that is lost is not asked for again until more has been learnt.
+  stored::Task advice_;
 };
 
 }  // namespace coppice

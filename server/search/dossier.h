@@ -3,6 +3,7 @@
 #include <string>
 
 #include "absl/time/time.h"
+#include "server/memory/memory.h"
 #include "server/search/roster.h"
 #include "storage/journal.h"
 
@@ -25,6 +26,7 @@ struct Dossier {
 
   int64_t id() const { return progress.problem_id(); }
   storage::Journal& journal() const { return world.journal; }
+  Memory memory() const { return {journal(), id(), problem}; }
   const v1::Summary& summary() const { return progress.summary(); }
   v1::Summary& mutable_summary() {
     dirty = true;

@@ -4,90 +4,51 @@
 #include <limits>
 
 #include "absl/strings/str_cat.h"
-#include "base/limits.h"
-#include "base/problem/bundle.h"
 #include "base/units.h"
+#include "server/search/quotes.h"
 
 namespace coppice {
 namespace {
 
 // Sums of prices carry rounding errors far below this.
 constexpr double kMoneyTolerance = 1e-9;
-// Besides the inspirations: the parent, a second one, and the change that made that.
-constexpr int kParentsShown = 3;
-// For an ancestor or a sibling, and for an approach.
-constexpr int64_t kHistoryLineBytes = 800;
-constexpr int64_t kApproachLineBytes = 140;
-// The prompt's own wording, the metrics and the feedback.
-constexpr int64_t kPromptOverheadBytes = 12 * kKiB;
 
-int64_t Tokens(const v1::Usage& usage) { return usage.input_tokens() + usage.output_tokens(); }
-
-void Add(v1::Usage& total, const v1::Usage& usage, int sign = 1) {
-  total.set_input_tokens(total.input_tokens() + sign * usage.input_tokens());
-  total.set_output_tokens(total.output_tokens() + sign * usage.output_tokens());
-  total.set_cost_usd(std::max(0.0, total.cost_usd() + sign * usage.cost_usd()));
+void Add(v1::Usage& total, const v1::Usage& usage, int64_t times = 1) {
+  total.set_input_tokens(total.input_tokens() + times * usage.input_tokens());
+  total.set_output_tokens(total.output_tokens() + times * usage.output_tokens());
+  total.set_cost_usd(
+      std::max(0.0, total.cost_usd() + static_cast<double>(times) * usage.cost_usd()));
   total.set_estimated(total.estimated() || usage.estimated());
-}
-
-void RaiseTo(v1::Usage& most, const v1::Usage& usage) {
-  if (Tokens(usage) > Tokens(most)) {
-    most.set_input_tokens(usage.input_tokens());
-    most.set_output_tokens(usage.output_tokens());
-  }
-  most.set_cost_usd(std::max(most.cost_usd(), usage.cost_usd()));
-}
-
-// No tokenizer makes more tokens than a text has bytes.
-std::optional<v1::Usage> WorstCase(const Dossier& dossier, const v1::Model& model) {
-  const int64_t output = std::max(model.max_tokens(), model.max_completion_tokens());
-  if (output == 0) return std::nullopt;
-  const v1::Problem& problem = dossier.problem;
-  const v1::PromptSettings& prompt = problem.prompt();
-  const v1::ApproachCounts& approaches = dossier.summary().approaches();
-  int64_t input =
-      std::ssize(problem.statement()) + kPromptOverheadBytes +
-      static_cast<int64_t>(prompt.ByteSizeLong()) +
-      (kParentsShown + prompt.inspirations()) * dossier.progress.largest_candidate_bytes() +
-      (prompt.ancestors() + prompt.siblings()) * kHistoryLineBytes +
-      (problem.approaches().banned_size() + approaches.succeeded() + approaches.used_up() +
-       std::min<int64_t>(approaches.seen(), kOpenApproachesShown)) *
-          kApproachLineBytes;
-  for (const std::string& path : problem.candidate().context())
-    input += FindFile(problem, path)->size_bytes() + std::ssize(path);
-  v1::Usage usage;
-  usage.set_input_tokens(input);
-  usage.set_output_tokens(output);
-  usage.set_cost_usd((static_cast<double>(input) * model.input_price() +
-                      static_cast<double>(output) * model.output_price()) /
-                     1e6);
-  if (const v1::Proximity& proximity = problem.search().proximity(); proximity.has_embeddings()) {
-    usage.set_input_tokens(input + kMaxEmbeddedBytes);
-    usage.set_cost_usd(usage.cost_usd() +
-                       kMaxEmbeddedBytes * proximity.embeddings().input_price() / 1e6);
-  }
-  return usage;
 }
 
 }  // namespace
 
-std::optional<v1::Usage> Ledger::Quote(const v1::Generator& generator) const {
-  const v1::Budget& budget = dossier_.problem.budget();
-  if (IsFree(generator) || (!budget.has_tokens() && !budget.has_cost_usd())) return v1::Usage();
-  std::optional<v1::Usage> quote = WorstCase(dossier_, generator.model());
-  const auto known = dossier_.progress.generators().find(generator.name());
-  if (known != dossier_.progress.generators().end() && known->second.has_dearest()) {
-    RaiseTo(quote ? *quote : quote.emplace(), known->second.dearest());
-  }
-  return quote;
+std::optional<v1::Usage> Ledger::Quote(const stored::Task& task) const {
+  if (task.role() == v1::ROLE_JUDGE) return QuoteForAdvice(dossier_);
+  return task.role() == v1::ROLE_GENERATE
+             ? QuoteFor(dossier_, *dossier_.FindGenerator(task.expansion().generator()))
+             : QuoteFor(dossier_, dossier_.problem.stages(task.stage()));
 }
 
-bool Ledger::CanStart(const v1::Generator& generator) const {
-  return IsFree(generator) || (unpriced_calls_ == 0 && !Exceeded(reserved_, Quote(generator)));
+bool Ledger::CanStart(const v1::Generator& generator, int64_t under_way) const {
+  return IsFree(generator) || Covers(WithReviews(QuoteFor(dossier_, generator), under_way + 1));
+}
+
+bool Ledger::CanStart(const v1::Stage& stage) const {
+  return !stage.has_rubric() || Covers(QuoteFor(dossier_, stage));
+}
+
+bool Ledger::CanAdvise(int64_t under_way) const {
+  return Covers(WithReviews(QuoteForAdvice(dossier_), under_way + 1));
 }
 
 std::optional<std::string> Ledger::Shortfall(const v1::Generator& generator) const {
-  return IsFree(generator) ? std::nullopt : Exceeded({}, Quote(generator));
+  return IsFree(generator) ? std::nullopt
+                           : Exceeded({}, WithReviews(QuoteFor(dossier_, generator), 1));
+}
+
+std::optional<std::string> Ledger::Shortfall(const v1::Stage& stage) const {
+  return stage.has_rubric() ? Exceeded({}, QuoteFor(dossier_, stage)) : std::nullopt;
 }
 
 double Ledger::CallsLeft() const {
@@ -105,7 +66,22 @@ double Ledger::CallsLeft() const {
 }
 
 bool Ledger::IsFree(const v1::Generator& generator) const {
-  return generator.has_mutate() && !dossier_.problem.search().proximity().has_embeddings();
+  return generator.has_mutate() && !dossier_.problem.search().proximity().has_embeddings() &&
+         std::ranges::none_of(dossier_.problem.stages(), &v1::Stage::has_rubric);
+}
+
+std::optional<v1::Usage> Ledger::WithReviews(std::optional<v1::Usage> quote,
+                                             int64_t candidates) const {
+  for (const v1::Stage& stage : dossier_.problem.stages()) {
+    if (quote && stage.has_rubric())
+      Add(*quote, QuoteFor(dossier_, stage).value_or(v1::Usage()),
+          stage.rubric().reviews() * (stage.holdout() ? 1 : candidates));
+  }
+  return quote;
+}
+
+bool Ledger::Covers(const std::optional<v1::Usage>& call) const {
+  return unpriced_calls_ == 0 && !Exceeded(reserved_, call);
 }
 
 std::optional<std::string> Ledger::Exceeded(const v1::Usage& in_flight,
@@ -134,12 +110,12 @@ std::optional<std::string> Ledger::Exceeded(const v1::Usage& in_flight,
 
 void Ledger::Reserve(const stored::Lease& lease) {
   Add(reserved_, lease.reserved());
-  if (!lease.has_reserved()) ++unpriced_calls_;
+  if (lease.unpriced()) ++unpriced_calls_;
 }
 
 void Ledger::Unreserve(const stored::Lease& lease) {
   Add(reserved_, lease.reserved(), -1);
-  if (!lease.has_reserved()) --unpriced_calls_;
+  if (lease.unpriced()) --unpriced_calls_;
 }
 
 void Ledger::WriteOff(stored::Lease& lease) {
@@ -156,8 +132,17 @@ void Ledger::Charge(const stored::Lease& lease, const v1::Usage& usage, bool ans
     Add(*(*summary.mutable_generators())[lease.task().expansion().generator()].mutable_spent(),
         usage);
   if (usage.ByteSizeLong() > 0) dossier_.journal().AddToLedger(lease, usage, dossier_.world.now);
-  if (answered) {
-    RaiseTo(*(*dossier_.progress.mutable_generators())[lease.task().expansion().generator()]
+  if (!answered) return;
+  const stored::Task& task = lease.task();
+  stored::Progress& progress = dossier_.progress;
+  if (task.role() == v1::ROLE_GENERATE) {
+    RaiseTo(*(*progress.mutable_generators())[task.expansion().generator()].mutable_dearest(),
+            usage);
+  } else if (task.role() == v1::ROLE_JUDGE) {
+    RaiseTo(*progress.mutable_advice()->mutable_dearest(), usage);
+  } else if (lease.revision() == progress.revision() &&
+             dossier_.problem.stages(task.stage()).has_rubric()) {
+    RaiseTo(*(*progress.mutable_stages())[dossier_.problem.stages(task.stage()).name()]
                  .mutable_dearest(),
             usage);
   }

@@ -12,13 +12,18 @@ class Ledger {
  public:
   explicit Ledger(Dossier& dossier) : dossier_(dossier) {}
 
-  // What to reserve for one call: the worst case if a token limit bounds it, else the dearest call
-  // so far. Nothing when there has been none; such calls go one at a time.
-  std::optional<v1::Usage> Quote(const v1::Generator& generator) const;
-  // Whether the budget covers a call beside those in flight.
-  bool CanStart(const v1::Generator& generator) const;
+  // What to reserve for a task: the worst case if a token limit bounds its call, else the dearest
+  // such call so far. Nothing when there has been none; such calls go one at a time.
+  std::optional<v1::Usage> Quote(const stored::Task& task) const;
+
+  // Whether the budget covers a call beside those in flight. A generation and advice must also
+  // leave enough for the reviews of the candidates `under_way`, and of one more.
+  bool CanStart(const v1::Generator& generator, int64_t under_way) const;
+  bool CanStart(const v1::Stage& stage) const;
+  bool CanAdvise(int64_t under_way) const;
   // Why it would not cover one even with none in flight.
   std::optional<std::string> Shortfall(const v1::Generator& generator) const;
+  std::optional<std::string> Shortfall(const v1::Stage& stage) const;
   // At the mean price so far. A time budget is left out, so that a run can repeat exactly.
   double CallsLeft() const;
 
@@ -32,6 +37,8 @@ class Ledger {
 
  private:
   bool IsFree(const v1::Generator& generator) const;
+  std::optional<v1::Usage> WithReviews(std::optional<v1::Usage> quote, int64_t candidates) const;
+  bool Covers(const std::optional<v1::Usage>& call) const;
   std::optional<std::string> Exceeded(const v1::Usage& in_flight,
                                       const std::optional<v1::Usage>& call) const;
 

@@ -77,18 +77,21 @@ std::optional<std::string> Retries::AfterVerificationFault(stored::Task task,
                                                            const v1::Fault& fault) {
   const std::string& name = dossier_.problem.stages(task.stage()).name();
   if (fault.kind() == v1::FAULT_KIND_REJECTED) {
-    tree_.SetAside(task, absl::StrCat("stage `", name, "` refused it: ", fault.message()));
+    SetAside(task, absl::StrCat("stage `", name, "` refused it: ", fault.message()));
     return std::nullopt;
   }
   task.set_faults(task.faults() + 1);
+  const bool provider_is_down = dossier_.problem.stages(task.stage()).has_rubric() &&
+                                fault.kind() != v1::FAULT_KIND_UNREADABLE;
   const bool spent =
-      task.faults() >=
-      Limit(fault.kind() == v1::FAULT_KIND_THROTTLED ? kThrottledFaults : kVerificationFaults);
+      task.faults() >= Limit(fault.kind() == v1::FAULT_KIND_THROTTLED ? kThrottledFaults
+                             : provider_is_down                       ? kGeneratorFaults
+                                                                      : kVerificationFaults);
   stored::StageProgress& stage = (*dossier_.progress.mutable_stages())[name];
-  if (spent && stage.working()) {
+  if (spent && stage.working() && !provider_is_down) {
     stage.set_working(false);
-    tree_.SetAside(task, absl::StrCat("stage `", name, "` broke ", task.faults(),
-                                      " times on it: ", fault.message()));
+    SetAside(task, absl::StrCat("stage `", name, "` broke ", task.faults(),
+                                " times on it: ", fault.message()));
     return std::nullopt;
   }
   *task.mutable_retry_time() = ToProto(RetryTime(task.faults(), fault));
@@ -102,10 +105,9 @@ void Retries::AfterLoss(const stored::Lease& lease, const std::string& how) {
   stored::Task task = lease.task();
   task.set_losses(task.losses() + 1);
   if (task.role() == v1::ROLE_VERIFY && task.losses() >= kLossesToSetAside) {
-    tree_.SetAside(
-        task,
-        absl::StrCat(task.losses(), " workers were lost while verifying it in stage `",
-                     dossier_.problem.stages(task.stage()).name(), "`; the last time, ", how));
+    SetAside(task,
+             absl::StrCat(task.losses(), " workers were lost while verifying it in stage `",
+                          dossier_.problem.stages(task.stage()).name(), "`; the last time, ", how));
   } else {
     tasks_.Requeue(task);
   }
@@ -134,6 +136,10 @@ void Retries::Forgive() {
     task.clear_retry_time();
     tasks_.Requeue(task);
   }
+}
+
+void Retries::SetAside(const stored::Task& task, const std::string& why) {
+  task.audit() ? auditor_.SetAside(task, why) : tree_.SetAside(task, why);
 }
 
 void Retries::Announce(const stored::Lease& lease, const v1::Fault& fault) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "server/search/audit.h"
 #include "server/search/tree.h"
 
 namespace coppice {
@@ -11,8 +12,8 @@ namespace coppice {
 // holds the task.
 class Retries {
  public:
-  Retries(Dossier& dossier, TaskBoard& tasks, Tree& tree)
-      : dossier_(dossier), tasks_(tasks), tree_(tree) {}
+  Retries(Dossier& dossier, TaskBoard& tasks, Tree& tree, Auditor& auditor)
+      : dossier_(dossier), tasks_(tasks), tree_(tree), auditor_(auditor) {}
 
   // Returns why the problem must pause, if it must.
   std::optional<std::string> AfterFault(const stored::Lease& lease, const v1::Fault& fault);
@@ -22,6 +23,7 @@ class Retries {
 
   // For any lease: its generator or stage works.
   void AfterResult(const stored::Lease& lease);
+  void Announce(const stored::Lease& lease, const v1::Fault& fault);
   // An owner says that the cause is mended.
   void Forgive();
 
@@ -29,13 +31,14 @@ class Retries {
   std::optional<std::string> AfterGenerationFault(const stored::Lease& lease,
                                                   const v1::Fault& fault);
   std::optional<std::string> AfterVerificationFault(stored::Task task, const v1::Fault& fault);
-  void Announce(const stored::Lease& lease, const v1::Fault& fault);
+  void SetAside(const stored::Task& task, const std::string& why);
   int Limit(int usual) const;
   absl::Time RetryTime(int faults, const v1::Fault& fault) const;
 
   Dossier& dossier_;
   TaskBoard& tasks_;
   Tree& tree_;
+  Auditor& auditor_;
 };
 
 }  // namespace coppice

@@ -27,6 +27,7 @@ void Count(Dossier& dossier, const v1::Candidate& candidate, v1::CandidateStatus
   if (status == v1::CANDIDATE_STATUS_FAILED) counts.set_failed(counts.failed() + change);
   if (status == v1::CANDIDATE_STATUS_DUPLICATE) counts.set_duplicate(counts.duplicate() + change);
   if (status == v1::CANDIDATE_STATUS_PARTIAL) counts.set_partial(counts.partial() + change);
+  if (status == v1::CANDIDATE_STATUS_VETOED) counts.set_vetoed(counts.vetoed() + change);
 }
 
 void CountGain(Dossier& dossier, const v1::Candidate& candidate, int change) {
@@ -75,6 +76,40 @@ void AddToTrend(v1::Summary& summary) {
   improvement.set_score(summary.best().score());
 }
 
+double Gap(const Dossier& dossier, const v1::Audit& audit) {
+  // Adding 0 turns -0 into 0.
+  return 0.0 + std::clamp(Oriented(dossier.problem.objective().goal(),
+                                   audit.visible_score() - audit.holdout_score()),
+                          kWorst / 2, -kWorst / 2);
+}
+
+void SetBest(Dossier& dossier, const v1::Candidate& passed) {
+  v1::Best& best = *dossier.mutable_summary().mutable_best() = {};
+  best.set_id(passed.id());
+  best.set_score(passed.score());
+  dossier.progress.set_best_tie_break(FitnessOf(dossier.problem.objective(), passed).tie_break);
+  if (!passed.audit().has_holdout_score()) return;
+  best.set_holdout_score(passed.audit().holdout_score());
+  best.set_holdout_gap(Gap(dossier, passed.audit()));
+}
+
+void ReplaceBest(Dossier& dossier) {
+  v1::Summary& summary = dossier.mutable_summary();
+  summary.clear_best();
+  v1::ListCandidatesRequest best_first;
+  best_first.set_order(v1::CANDIDATE_ORDER_BEST);
+  dossier.journal().VisitCandidates(dossier.id(), best_first, 0, [&](const v1::Candidate& next) {
+    SetBest(dossier, next);
+    return false;
+  });
+  auto& trend = *summary.mutable_trend();
+  while (!trend.empty() &&
+         (!summary.has_best() ||
+          Reaches(dossier.problem.objective(), trend.rbegin()->score(), summary.best().score())))
+    trend.RemoveLast();
+  if (summary.has_best()) AddToTrend(summary);
+}
+
 bool TakeTheLead(Dossier& dossier, const v1::Candidate& passed) {
   v1::Summary& summary = dossier.mutable_summary();
   const v1::Objective& objective = dossier.problem.objective();
@@ -84,9 +119,7 @@ bool TakeTheLead(Dossier& dossier, const v1::Candidate& passed) {
   const bool improves = !summary.has_best() || fitness > best;
   // Of equals the older leads, whichever was verified first.
   if (!improves && (fitness < best || passed.id() > summary.best().id())) return false;
-  summary.mutable_best()->set_id(passed.id());
-  summary.mutable_best()->set_score(passed.score());
-  dossier.progress.set_best_tie_break(fitness.tie_break);
+  SetBest(dossier, passed);
   if (!improves) summary.mutable_trend()->RemoveLast();
   AddToTrend(summary);
   if (improves) dossier.progress.set_since_improvement(0);
@@ -152,8 +185,31 @@ void Settled(Dossier& dossier, const v1::Candidate& candidate) {
   }
 }
 
+void Audited(Dossier& dossier, const v1::Candidate& candidate) {
+  const v1::Audit& audit = candidate.audit();
+  v1::Audits& audits = *dossier.mutable_summary().mutable_audits();
+  if (audit.has_holdout_score()) {
+    audits.set_scored(audits.scored() + 1);
+    audits.set_mean_gap(audits.mean_gap() + (Gap(dossier, audit) - audits.mean_gap()) /
+                                                static_cast<double>(audits.scored()));
+  }
+  if (audit.has_failure()) {
+    audits.set_vetoed(audits.vetoed() + 1);
+    Count(dossier, candidate, v1::CANDIDATE_STATUS_PASSED, -1);
+    Count(dossier, candidate, v1::CANDIDATE_STATUS_VETOED, 1);
+  } else {
+    audits.set_passed(audits.passed() + 1);
+  }
+  if (candidate.id() == dossier.summary().best().id()) ReplaceBest(dossier);
+  v1::Event event;
+  event.mutable_candidate_audited()->set_candidate_id(candidate.id());
+  *event.mutable_candidate_audited()->mutable_audit() = audit;
+  dossier.Emit(event);
+}
+
 void Reset(Dossier& dossier) {
   v1::Summary& summary = dossier.mutable_summary();
+  summary.clear_audits();
   summary.clear_best();
   summary.clear_trend();
   summary.clear_warnings();

@@ -23,10 +23,11 @@ Search::Search(World& world, const stored::Progress& progress)
                world.journal.GetProblem(progress.problem_id(), progress.revision())},
       tasks_(dossier_),
       tree_(dossier_, tasks_),
+      auditor_(dossier_, tasks_),
       ledger_(dossier_),
-      stop_rules_(dossier_, tasks_, ledger_),
+      stop_rules_(dossier_, tasks_, tree_, ledger_),
       dispatcher_(dossier_, tasks_, tree_, ledger_, stop_rules_),
-      retries_(dossier_, tasks_, tree_),
+      retries_(dossier_, tasks_, tree_, auditor_),
       counted_until_(world.now),
       flushed_at_(world.now) {}
 
@@ -42,24 +43,26 @@ bool Search::Grant(const Worker& worker, stored::Lease& lease) {
   *lease.mutable_task() = *task;
   if (const auto time = TimeAllowed(*task, worker))
     *lease.mutable_deadline() = ToProto(dossier_.world.now + *time);
-  if (task->role() == v1::ROLE_GENERATE) {
-    const std::string& name = task->expansion().generator();
-    if (const auto quote = ledger_.Quote(*dossier_.FindGenerator(name)))
-      *lease.mutable_reserved() = *quote;
-    lease.set_fault_round((*dossier_.progress.mutable_generators())[name].faults_in_a_row());
-  }
+  const auto quote = ledger_.Quote(*task);
+  lease.set_unpriced(!quote);
+  if (quote && quote->ByteSizeLong() > 0) *lease.mutable_reserved() = *quote;
+  if (task->role() == v1::ROLE_GENERATE)
+    lease.set_fault_round(
+        (*dossier_.progress.mutable_generators())[task->expansion().generator()].faults_in_a_row());
   Adopt(lease);
   return true;
 }
 
 void Search::Record(stored::Lease& lease, Report report) {
   if (lease.state() == stored::LEASE_STATE_LIVE) Disown(lease);
-  ledger_.Charge(lease, report.usage, std::holds_alternative<Entry>(report.result));
+  ledger_.Charge(lease, report.usage, !std::holds_alternative<v1::Fault>(report.result));
   lease.set_candidate_id(lease.task().candidate_id());
   if (auto* entry = std::get_if<Entry>(&report.result)) {
     RecordProposal(lease, std::move(*entry), report.usage);
   } else if (auto* finding = std::get_if<Finding>(&report.result)) {
     RecordVerdict(lease, std::move(*finding));
+  } else if (const auto* advice = std::get_if<Advice>(&report.result)) {
+    memory().Advise(advice->text);
   } else {
     RecordFault(lease, std::get<v1::Fault>(report.result));
   }
@@ -90,10 +93,32 @@ void Search::RecordVerdict(const stored::Lease& lease, Finding finding) {
              absl::StrCat("objective.metric: for a seed, ", *missing));
     return;
   }
-  tree_.Judge(lease, std::move(finding));
+  if (!GatherReviews(task, finding.verdict)) return;
+  task.audit() ? auditor_.Judge(lease, std::move(finding)) : tree_.Judge(lease, std::move(finding));
+  // A late verdict may have made a best that no audit has seen.
+  if (auditor_.HasStages()) Reopen();
+}
+
+// Each review is a task of its own, so that one which is lost or unreadable costs no other.
+bool Search::GatherReviews(const stored::Task& task, v1::Verdict& verdict) {
+  const v1::Stage& stage = dossier_.problem.stages(task.stage());
+  if (!stage.has_rubric()) return true;
+  stored::Task next = task;
+  v1::Verdict& so_far = *next.mutable_so_far();
+  so_far.mutable_reviews()->MergeFrom(verdict.reviews());
+  *so_far.mutable_duration() =
+      ToProto(FromProto(so_far.duration()) + FromProto(verdict.duration()));
+  verdict = so_far;
+  if (verdict.reviews_size() >= stage.rubric().reviews()) return true;
+  tasks_.Close(task.id());
+  next.clear_faults();
+  next.clear_losses();
+  auditor_.Follow(tasks_.Post(next));
+  return false;
 }
 
 void Search::RecordFault(const stored::Lease& lease, const v1::Fault& fault) {
+  if (lease.task().role() == v1::ROLE_JUDGE) retries_.Announce(lease, fault);
   if (!tasks_.IsHeldBy(lease)) return;
   if (const auto why = retries_.AfterFault(lease, fault)) PauseFor(v1::PAUSE_REASON_FAULT, *why);
 }
@@ -105,22 +130,34 @@ void Search::Review() {
   const absl::Duration passed = absl::Trunc(now - counted_until_, absl::Microseconds(1));
   *summary.mutable_elapsed() = ToProto(FromProto(summary.elapsed()) + passed);
   counted_until_ += passed;
-  if (const auto ending = stop_rules_.Check()) Finish(*ending);
+  if (const auto ending = Over()) Finish(*ending);
+}
+
+std::optional<Ending> Search::Over() {
+  std::optional<Ending> ending = stop_rules_.Check();
+  if (!ending || !auditor_.HasStages()) return ending;
+  // A verification in flight may yet change who is best.
+  if (verifying_ > 0) return std::nullopt;
+  const stored::Task* audit = auditor_.Next();
+  if (audit == nullptr) return ending;
+  const auto shortfall = ledger_.Shortfall(dossier_.problem.stages(audit->stage()));
+  if (!shortfall) return std::nullopt;
+  return Ending{
+      v1::STOP_REASON_BUDGET, "budget",
+      absl::StrCat("#", audit->candidate_id(), " has not been audited, since ", *shortfall)};
 }
 
 // Leases.
 
 void Search::Adopt(const stored::Lease& lease) {
   tasks_.Hold(lease);
-  const bool generates = lease.task().role() == v1::ROLE_GENERATE;
-  ++(generates ? generating_ : verifying_);
-  if (generates) ledger_.Reserve(lease);
+  ++(lease.task().role() == v1::ROLE_GENERATE ? generating_ : verifying_);
+  ledger_.Reserve(lease);
 }
 
 void Search::Disown(const stored::Lease& lease) {
-  const bool generates = lease.task().role() == v1::ROLE_GENERATE;
-  --(generates ? generating_ : verifying_);
-  if (generates) ledger_.Unreserve(lease);
+  --(lease.task().role() == v1::ROLE_GENERATE ? generating_ : verifying_);
+  ledger_.Unreserve(lease);
 }
 
 void Search::End(stored::Lease& lease, const Lapse& lapse) {
@@ -140,7 +177,7 @@ void Search::End(stored::Lease& lease, const Lapse& lapse) {
 }
 
 bool Search::Wants(const stored::Lease& lease) const {
-  return !IsFinished() && tasks_.IsHeldBy(lease);
+  return !IsFinished() && (lease.task().role() == v1::ROLE_JUDGE || tasks_.IsHeldBy(lease));
 }
 
 std::optional<absl::Duration> Search::TimeAllowed(const stored::Task& task,
@@ -151,8 +188,10 @@ std::optional<absl::Duration> Search::TimeAllowed(const stored::Task& task,
     return FromProto(generator.timeout()) +
            (generator.has_worker() ? absl::ZeroDuration() : kDeadlineSlack);
   }
+  if (task.role() == v1::ROLE_JUDGE) return kDeadlineSlack;
   const v1::Stage& stage = dossier_.problem.stages(task.stage());
   if (!stage.has_timeout()) return std::nullopt;
+  if (stage.has_rubric()) return FromProto(stage.timeout()) + kDeadlineSlack;
   if (!stage.has_command()) return FromProto(stage.timeout());
   // It has up to two steps, and may wait for the cores or GPUs of each other slot.
   return std::min(FromProto(stage.timeout()) * 2 * worker.slots, kLongestSpan) + kDeadlineSlack;
@@ -183,12 +222,13 @@ void Search::Finish(const Ending& ending) {
   v1::StateChanged change;
   change.set_state(v1::PROBLEM_STATE_FINISHED);
   change.set_stop_reason(ending.reason);
+  change.set_stop_rule(ending.rule);
   change.set_message(ending.message);
   SetState(change);
 }
 
 void Search::Reopen() {
-  if (!IsFinished() || !RefuseIfCancelled().ok() || stop_rules_.Check()) return;
+  if (!IsFinished() || !RefuseIfCancelled().ok() || Over()) return;
   Run();
 }
 
@@ -196,6 +236,7 @@ void Search::SetState(const v1::StateChanged& change) {
   v1::Summary& summary = dossier_.mutable_summary();
   summary.set_state(change.state());
   summary.set_stop_reason(change.stop_reason());
+  summary.set_stop_rule(change.stop_rule());
   summary.set_pause_reason(change.pause_reason());
   summary.set_state_message(change.message());
   counted_until_ = dossier_.world.now;

@@ -12,9 +12,13 @@
 
 namespace coppice {
 
+struct Advice {
+  std::string text;
+};
+
 // What a worker reported, ready for the writer thread.
 struct Report {
-  std::variant<Entry, Finding, v1::Fault> result;
+  std::variant<Entry, Finding, Advice, v1::Fault> result;
   v1::Usage usage;
 };
 
@@ -63,6 +67,8 @@ class Search {
   absl::StatusOr<v1::Candidate> Submit(Entry entry);
   absl::StatusOr<v1::Selection> Select(const std::string& method, int finalists);
 
+  Memory memory() const { return dossier_.memory(); }
+
   // Counts the time that has passed, and finishes the search if it is over.
   void Review();
   // Stores what has changed. `closing` stores the elapsed time even if nothing else has.
@@ -80,6 +86,8 @@ class Search {
  private:
   void RecordProposal(stored::Lease& lease, Entry entry, const v1::Usage& usage);
   void RecordVerdict(const stored::Lease& lease, Finding finding);
+  // Returns whether the verdict now holds all the reviews. If not, the next is asked for.
+  bool GatherReviews(const stored::Task& task, v1::Verdict& verdict);
   void RecordFault(const stored::Lease& lease, const v1::Fault& fault);
   void Disown(const stored::Lease& lease);
   std::optional<absl::Duration> TimeAllowed(const stored::Task& task, const Worker& worker) const;
@@ -88,6 +96,8 @@ class Search {
   void Sow(std::vector<Entry> seeds);
   void Run();
   void PauseFor(v1::PauseReason reason, const std::string& message);
+  // Nothing while a stop rule holds and the audit is still to be done, which this starts.
+  std::optional<Ending> Over();
   void Finish(const Ending& ending);
   // Lets a finished search go on, if its ending no longer holds.
   void Reopen();
@@ -99,12 +109,14 @@ class Search {
   Dossier dossier_;
   TaskBoard tasks_;
   Tree tree_;
+  Auditor auditor_;
   Ledger ledger_;
   StopRules stop_rules_;
   Dispatcher dispatcher_;
   Retries retries_;
 
   int64_t generating_ = 0;
+  // Reviews and advice too.
   int64_t verifying_ = 0;
   absl::Time counted_until_;
   absl::Time flushed_at_;

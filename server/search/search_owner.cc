@@ -150,6 +150,10 @@ void Search::Install(v1::Problem problem, const std::vector<std::string>& change
     approaches::Rebuild(dossier_);
     tree_.Replay();
   }
+  // An owner who changes anything wants it tried again.
+  if (IsFinished() && dossier_.summary().convergence().diverged() &&
+      dossier_.summary().stop_reason() != v1::STOP_REASON_BUDGET)
+    tree_.Forgive();
 }
 
 absl::Status Search::Pause(const std::string& message) {
@@ -167,7 +171,7 @@ absl::Status Search::Resume() {
 }
 
 void Search::Cancel() {
-  if (!IsFinished()) Finish({v1::STOP_REASON_CANCELLED, "cancelled by its owner"});
+  if (!IsFinished()) Finish({v1::STOP_REASON_CANCELLED, "", "cancelled by its owner"});
 }
 
 absl::StatusOr<v1::Candidate> Search::Submit(Entry entry) {

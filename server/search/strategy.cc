@@ -1,26 +1,20 @@
 #include "server/search/strategy.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
-#include "base/failure.h"
 #include "base/limits.h"
 #include "base/problem/approach.h"
+#include "base/problem/cascade.h"
 
 namespace coppice {
-namespace {
 
-Node::Outcome OutcomeOf(const v1::Candidate& candidate) {
-  if (candidate.has_score()) return Node::Outcome::kPassed;
-  if (candidate.status() == v1::CANDIDATE_STATUS_PARTIAL) return Node::Outcome::kPartial;
-  return ComesFromStage(candidate.failure().kind()) ? Node::Outcome::kFailed
-                                                    : Node::Outcome::kUnusable;
-}
-
-}  // namespace
-
-Strategy::Strategy(storage::Reader& reader, int64_t problem_id, const v1::Problem& problem)
-    : problem_(problem), chooser_(Chooser::For(problem)) {
+Strategy::Strategy(storage::Reader& reader, const stored::Progress& progress,
+                   const v1::Problem& problem)
+    : problem_(problem),
+      chooser_(Chooser::For(problem)),
+      forgiven_through_(progress.forgiven_through()) {
   if (chooser_ == nullptr) {
     throw storage::StorageError(absl::StrCat("the problem `", problem.name(), "` uses the policy `",
                                              problem.search().policy(),
@@ -28,14 +22,20 @@ Strategy::Strategy(storage::Reader& reader, int64_t problem_id, const v1::Proble
   }
   for (const std::string& label : problem.approaches().banned())
     forbidden_.insert(ApproachKey(label));
-  for (const stored::Approach& closed : reader.BestApproaches(problem_id, false))
+  for (const stored::Approach& closed : reader.BestApproaches(progress.problem_id(), false))
     forbidden_.insert(ApproachKey(closed.approach().name()));
-  reader.Replay(problem_id, [&](const v1::Candidate& candidate) { Observe(candidate); });
+  reader.Replay(progress.problem_id(),
+                [&](v1::Candidate candidate) { Observe(BeforeAudit(std::move(candidate))); });
 }
 
 void Strategy::Observe(const v1::Candidate& settled) {
-  const Node node = NodeOf(settled);
-  chooser_->Observe(node, node.passed() ? TraitsOf(settled) : Traits());
+  const Step step = StepOf(problem_, settled);
+  const Node node = NodeOf(settled, step);
+  chooser_->Observe(node, node.passed() ? TraitsOf(settled) : Traits(), step,
+                    settled.id() <= forgiven_through_);
+  if (!step.seed) ++results_;
+  if (settled.has_score() && (records_.empty() || step.fitness.score > records_.back().second))
+    records_.emplace_back(results_, step.fitness.score);
   if (problem_.search().mixture() == v1::MIXTURE_BANDIT) bandit_.Observe(settled);
 }
 
@@ -45,28 +45,31 @@ bool Strategy::IsGain(const v1::Candidate& passed) const {
          FitnessOf(problem_.objective(), passed) > parent.fitness;
 }
 
-Node Strategy::NodeOf(const v1::Candidate& candidate) const {
+std::optional<double> Strategy::BestBefore(int64_t candidates) const {
+  const auto later = std::ranges::upper_bound(records_, results_ - candidates, {},
+                                              [](const auto& record) { return record.first; });
+  return later == records_.begin() ? std::nullopt : std::optional(std::prev(later)->second);
+}
+
+v1::Convergence Strategy::Diagnose(int population) const {
+  return chooser_->recovery().monitor(population).Report(BestBefore(0).value_or(kWorst));
+}
+
+Node Strategy::NodeOf(const v1::Candidate& candidate, const Step& step) const {
   const v1::Expansion& expansion = candidate.expansion();
-  const v1::Objective& objective = problem_.objective();
   Node node = {.id = candidate.id(),
-               .outcome = OutcomeOf(candidate),
+               .parent_id = step.parent_id,
+               .outcome = step.outcome,
+               .fitness = step.fitness,
                .made_by = expansion.operator_(),
-               .seed = candidate.origin() == v1::ORIGIN_SEED,
+               .seed = step.seed,
                .size_bytes = static_cast<int32_t>(candidate.size_bytes()),
                .novelty = NoveltyIn(candidate.neighbourhood().crowd())};
-  if (!candidate.parent_ids().empty() && node.made_by != v1::OPERATOR_DRAFT)
-    node.parent_id = candidate.parent_ids(0);
   if (expansion.parent_ids_size() > 1) node.second_parent_id = expansion.parent_ids(1);
   if (expansion.policy() == problem_.search().policy()) {
     node.population = expansion.population();
     node.epoch = expansion.epoch();
     node.detour = expansion.detour();
-  }
-  if (node.passed()) {
-    node.fitness = FitnessOf(objective, candidate);
-  } else if (candidate.metrics().contains(objective.metric()) &&
-             node.outcome != Node::Outcome::kUnusable) {
-    node.fitness = {Oriented(objective.goal(), candidate.metrics().at(objective.metric()))};
   }
   if (!forbidden_.empty() && forbidden_.contains(ApproachKey(candidate.approach())))
     node.outcome = Node::Outcome::kUnusable;

@@ -16,7 +16,17 @@ const stored::Task& TaskBoard::Post(stored::Task task) {
   return Add(task);
 }
 
-const stored::Task* TaskBoard::NextVerification(int stage) const { return Next({stage, ""}); }
+const stored::Task* TaskBoard::NextVerification(int stage, bool audit) const {
+  return Next({stage, audit ? "audit" : ""});
+}
+
+int64_t TaskBoard::WaitingFor(int stage) const {
+  int64_t count = 0;
+  for (auto at = waiting_.lower_bound({stage, ""});
+       at != waiting_.end() && at->first.first == stage; ++at)
+    count += std::ssize(at->second);
+  return count;
+}
 
 const stored::Task* TaskBoard::NextGeneration(const std::string& generator) const {
   return Next({-1, generator});
@@ -60,7 +70,7 @@ absl::Time TaskBoard::NextRetry() {
 }
 
 TaskBoard::Queue TaskBoard::QueueOf(const stored::Task& task) {
-  return task.role() == v1::ROLE_VERIFY ? Queue(task.stage(), "")
+  return task.role() == v1::ROLE_VERIFY ? Queue(task.stage(), task.audit() ? "audit" : "")
                                         : Queue(-1, task.expansion().generator());
 }
 

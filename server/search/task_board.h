@@ -20,11 +20,12 @@ class TaskBoard {
   // Gives the task its id, and queues it.
   const stored::Task& Post(stored::Task task);
   // The oldest waiting task whose pause is over, or null.
-  const stored::Task* NextVerification(int stage) const;
+  const stored::Task* NextVerification(int stage, bool audit) const;
   const stored::Task* NextGeneration(const std::string& generator) const;
 
   void Hold(const stored::Lease& lease);
   bool IsOpen(int64_t id) const { return open_.contains(id); }
+  const stored::Task& Get(int64_t id) const { return open_.at(id).task; }
   bool IsHeld(int64_t id) const { return open_.at(id).lease_id != 0; }
   bool IsHeldBy(const stored::Lease& lease) const;
   // Stores the task as it now is, and queues it again.
@@ -34,6 +35,8 @@ class TaskBoard {
 
   std::vector<stored::Task> All() const;
   int64_t verifications() const { return std::ssize(open_) - generations_; }
+  // Those that no lease holds.
+  int64_t WaitingFor(int stage) const;
   int64_t generations() const { return generations_; }
   int64_t held_generations() const { return held_generations_; }
   // When the next pause ends.
@@ -44,7 +47,7 @@ class TaskBoard {
     stored::Task task;
     int64_t lease_id = 0;
   };
-  // A stage's index and no name, or -1 and a generator's name.
+  // A stage's index and `audit` or nothing; or -1 and a generator's name.
   using Queue = std::pair<int, std::string>;
 
   static Queue QueueOf(const stored::Task& task);

@@ -4,6 +4,7 @@
 
 #include "base/failure.h"
 #include "base/problem/cascade.h"
+#include "base/signals/signal.h"
 #include "base/times.h"
 #include "server/search/approaches.h"
 #include "server/search/scoreboard.h"
@@ -11,7 +12,7 @@
 namespace coppice {
 
 Tree::Tree(Dossier& dossier, TaskBoard& tasks)
-    : dossier_(dossier), tasks_(tasks), neighbours_(dossier) {
+    : dossier_(dossier), tasks_(tasks), neighbours_(dossier), alarm_(dossier) {
   Replay();
 }
 
@@ -54,7 +55,7 @@ v1::Candidate Tree::Admit(Entry entry) {
   scoreboard::Arrived(dossier_, candidate);
   strategy_->chooser().Start(candidate.expansion());
   if (candidate.status() == v1::CANDIDATE_STATUS_PENDING) {
-    Verify(candidate.id(), 0);
+    MoveOn(candidate, -1);
   } else {
     Settle(candidate);
   }
@@ -65,15 +66,12 @@ void Tree::Judge(const stored::Lease& lease, Finding finding) {
   const stored::Task& task = lease.task();
   tasks_.Close(task.id());
   v1::Verdict& verdict = finding.verdict;
-  verdict.set_verifier_version(dossier_.progress.verifier_version());
-  verdict.set_seed(lease.seed());
-  verdict.set_worker(lease.worker_name());
-  *verdict.mutable_create_time() = ToProto(dossier_.world.now);
-
   storage::Journal& journal = dossier_.journal();
   v1::Candidate candidate = journal.GetCandidate(dossier_.id(), task.candidate_id());
   ApplyVerdict(dossier_.problem, task.stage(), verdict, candidate);
-  journal.AddVerdict(dossier_.id(), candidate.id(), verdict, finding.logs);
+  finding.Store(dossier_, lease);
+  for (const std::string& hypothesis : verdict.ruled_out())
+    dossier_.memory().Note(v1::LESSON_KIND_RULED_OUT, hypothesis, candidate.id());
   if (!verdict.equivalence_key().empty() && !verdict.has_failure()) {
     const int among = verdict.partial() ? -1 - task.stage() : task.stage();
     const int64_t original =
@@ -86,10 +84,9 @@ void Tree::Judge(const stored::Lease& lease, Finding finding) {
     }
   }
   if (candidate.status() == v1::CANDIDATE_STATUS_PENDING) {
-    journal.UpdateCandidate(dossier_.id(), candidate, std::nullopt);
-    Verify(candidate.id(), task.stage() + 1);
+    MoveOn(candidate, task.stage(), finding.change);
   } else {
-    Settle(candidate);
+    Settle(candidate, finding.change);
   }
 }
 
@@ -98,6 +95,7 @@ void Tree::SetAside(const stored::Task& task, const std::string& why) {
   v1::Candidate candidate = dossier_.journal().GetCandidate(dossier_.id(), task.candidate_id());
   candidate.set_status(v1::CANDIDATE_STATUS_FAILED);
   *candidate.mutable_failure() = MakeFailure(v1::FAILURE_KIND_SET_ASIDE, why);
+  Distil(*candidate.mutable_failure());
   // It was never judged, so an owner may submit it again.
   dossier_.journal().ForgetFingerprint(dossier_.id(), candidate.id());
   Settle(candidate);
@@ -111,6 +109,10 @@ void Tree::Rescore() {
   dossier_.progress.set_verifier_version(dossier_.progress.verifier_version() + 1);
   scoreboard::Reset(dossier_);
   journal.ForgetKeys(dossier_.id());
+  journal.Replay(dossier_.id(), [&](v1::Candidate candidate) {
+    if (!ComesFromAnswer(candidate.failure().kind()))
+      dossier_.memory().Unlearn(BeforeAudit(std::move(candidate)));
+  });
   for (int64_t id = 1; id <= dossier_.progress.last_candidate_id(); ++id) {
     v1::Candidate candidate = journal.GetCandidate(dossier_.id(), id);
     const bool same_text = candidate.duplicate_of() != 0 && candidate.equivalence_key().empty();
@@ -126,17 +128,21 @@ void Tree::Rescore() {
     candidate.clear_equivalence_key();
     candidate.clear_gained();
     candidate.clear_repeats_approach();
+    candidate.clear_skipped_stages();
+    candidate.clear_audit();
     journal.UpdateCandidate(dossier_.id(), candidate, std::nullopt);
-    Verify(id, 0);
+    journal.ReplaceArtifacts(dossier_.id(), id, {});
+    MoveOn(candidate, -1);
   }
   approaches::Rebuild(dossier_);
-  Replay();
+  Forgive();
 }
 
 void Tree::Replay() {
   storage::Journal& journal = dossier_.journal();
-  strategy_.emplace(journal, dossier_.id(), dossier_.problem);
+  strategy_.emplace(journal, dossier_.progress, dossier_.problem);
   for (const stored::Task& task : tasks_.All()) {
+    if (task.audit()) continue;
     strategy_->chooser().Start(
         task.role() == v1::ROLE_GENERATE
             ? task.expansion()
@@ -144,15 +150,47 @@ void Tree::Replay() {
   }
 }
 
-void Tree::Verify(int64_t candidate_id, int stage) {
+void Tree::Forgive() {
+  dossier_.progress.set_forgiven_through(dossier_.progress.last_candidate_id());
+  Replay();
+  alarm_.Update(strategy_->Diagnose());
+}
+
+void Tree::MoveOn(v1::Candidate& candidate, int after, const std::string& change) {
+  const v1::Problem& problem = dossier_.problem;
+  int next = NextStage(problem, after);
+  for (; next >= 0 && !IsDue(problem.stages(next), candidate); next = NextStage(problem, next))
+    candidate.add_skipped_stages(problem.stages(next).name());
+  if (next < 0) {
+    MarkPassed(problem, candidate);
+    return Settle(candidate, change);
+  }
+  if (after >= 0 || !candidate.skipped_stages().empty())
+    dossier_.journal().UpdateCandidate(dossier_.id(), candidate, std::nullopt);
   stored::Task task;
   task.set_role(v1::ROLE_VERIFY);
-  task.set_candidate_id(candidate_id);
-  task.set_stage(stage);
+  task.set_candidate_id(candidate.id());
+  task.set_stage(next);
+  task.set_repair(candidate.expansion().operator_() == v1::OPERATOR_REPAIR ||
+                  (candidate.origin() == v1::ORIGIN_SUBMITTED && !candidate.parent_ids().empty()));
   tasks_.Post(task);
 }
 
-void Tree::Settle(v1::Candidate& candidate) {
+bool Tree::IsDue(const v1::Stage& stage, const v1::Candidate& candidate) {
+  if (IsRegular(stage)) return true;
+  if (stage.every() > 0) {
+    stored::StageProgress& progress = (*dossier_.progress.mutable_stages())[stage.name()];
+    progress.set_reached(progress.reached() + 1);
+    if ((progress.reached() - 1) % stage.every() == 0) return true;
+  }
+  if (!stage.on_improvement()) return false;
+  v1::Candidate passed = candidate;
+  MarkPassed(dossier_.problem, passed);
+  return FitnessOf(dossier_.problem.objective(), passed) >
+         strategy_->chooser().history().best().fitness;
+}
+
+void Tree::Settle(v1::Candidate& candidate, const std::string& change) {
   storage::Standing standing = {.settled = dossier_.progress.last_settled() + 1};
   dossier_.progress.set_last_settled(standing.settled);
   if (candidate.has_score()) {
@@ -164,10 +202,34 @@ void Tree::Settle(v1::Candidate& candidate) {
   const bool changed_approach = approaches::Settled(dossier_, candidate);
   dossier_.journal().UpdateCandidate(dossier_.id(), candidate, standing);
   scoreboard::Settled(dossier_, candidate);
-  // The earlier candidates of that approach cease to be parents, or become so again.
-  if (changed_approach) return Replay();
-  strategy_->chooser().Stop(candidate.expansion());
-  strategy_->Observe(candidate);
+  Learn(candidate, change);
+  if (changed_approach) {
+    // Its earlier candidates cease to be parents, or become so again.
+    Replay();
+  } else {
+    strategy_->chooser().Stop(candidate.expansion());
+    strategy_->Observe(candidate);
+  }
+  alarm_.Update(strategy_->Diagnose());
+  alarm_.Settled(candidate);
+}
+
+void Tree::Learn(const v1::Candidate& settled, const std::string& change) {
+  Memory memory = dossier_.memory();
+  const bool learnt = memory.Learn(settled, change);
+  if (dossier_.problem.memory().has_advice()) {
+    stored::AdviceProgress& advice = *dossier_.progress.mutable_advice();
+    advice.set_settled(advice.settled() + 1);
+    advice.set_learnt(advice.learnt() || learnt);
+  }
+  if (!settled.has_score() || settled.id() > dossier_.progress.rescored_through()) return;
+  for (const v1::Verdict& verdict : dossier_.journal().GetVerdicts(dossier_.id(), settled.id())) {
+    const v1::Failure& failure = verdict.failure();
+    if (verdict.verifier_version() + 1 != dossier_.progress.verifier_version() || verdict.audit())
+      continue;
+    for (const std::string& test : failure.signal().failing_tests())
+      memory.Note(v1::LESSON_KIND_MISJUDGING_TEST, test, settled.id());
+  }
 }
 
 }  // namespace coppice

@@ -4,17 +4,13 @@
 #include <string>
 
 #include "server/gates/screen.h"
+#include "server/search/alarm.h"
+#include "server/search/finding.h"
 #include "server/search/neighbours.h"
 #include "server/search/strategy.h"
 #include "server/search/task_board.h"
 
 namespace coppice {
-
-// A verdict with its logs taken out and packed.
-struct Finding {
-  v1::Verdict verdict;
-  storage::Packed logs;
-};
 
 // One problem's candidates, from their arrival to their settling, and the policy that has seen
 // them. Every pending candidate has exactly one open verification.
@@ -25,7 +21,7 @@ class Tree {
 
   // False while the policy must see a result before it can choose.
   bool IsReady() { return strategy_->chooser().IsReady(); }
-  const Bandit& bandit() const { return strategy_->bandit(); }
+  const Strategy& strategy() const { return *strategy_; }
   // Posts the task that the policy asks for next.
   const stored::Task& Expand(const std::string& generator, const Turn& turn);
   // Closes a generation task, if it is open.
@@ -41,14 +37,20 @@ class Tree {
   void Rescore();
   // Builds the problem's strategy anew from the stored history.
   void Replay();
+  // The failures so far no longer count towards divergence.
+  void Forgive();
 
  private:
-  void Verify(int64_t candidate_id, int stage);
-  void Settle(v1::Candidate& candidate);
+  // To the next stage that is due after that one, or else it has passed.
+  void MoveOn(v1::Candidate& candidate, int after, const std::string& change = "");
+  bool IsDue(const v1::Stage& stage, const v1::Candidate& candidate);
+  void Settle(v1::Candidate& candidate, const std::string& change = "");
+  void Learn(const v1::Candidate& settled, const std::string& change);
 
   Dossier& dossier_;
   TaskBoard& tasks_;
   Neighbours neighbours_;
+  Alarm alarm_;
   std::optional<Strategy> strategy_;
 };
 

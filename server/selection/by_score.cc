@@ -22,6 +22,8 @@ v1::Selection SelectByScore(storage::Reader& reader, int64_t problem, int finali
     finalist.set_candidate_id(candidate.id());
     finalist.set_score(candidate.score());
     finalist.set_approach(candidate.approach());
+    if (candidate.audit().has_holdout_score())
+      finalist.set_holdout_score(candidate.audit().holdout_score());
     return selection.finalists_size() < finalists;
   });
   return selection;

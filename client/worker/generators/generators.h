@@ -3,18 +3,13 @@
 #include <stop_token>
 #include <string>
 
+#include "client/worker/models/ask.h"
 #include "client/worker/sandbox/cell.h"
 #include "coppice/v1/worker_service.pb.h"
 
 // The built-in generators. Each returns a report with a proposal or a fault, and its usage. An
 // error is CANCELLED when it was stopped, and otherwise a fault of this machine.
 namespace coppice {
-
-// What the worker's operator has chosen.
-struct Endpoint {
-  // From the command line, so it goes before the problem's own `api_base`.
-  std::string api_base;
-};
 
 absl::StatusOr<v1::ReportResultRequest> GenerateWithModel(const v1::Brief& brief,
                                                           const Endpoint& endpoint,

@@ -4,10 +4,14 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/diff.h"
 #include "base/enums.h"
+#include "base/limits.h"
+#include "base/problem/lesson_text.h"
+#include "base/signals/signal.h"
 #include "base/source/markers.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -93,6 +97,15 @@ void WriteApproaches(const v1::Brief& brief, PromptWriter& writer) {
   WriteList("tried", open, writer);
 }
 
+void WriteLessons(const v1::Brief& brief, PromptWriter& writer) {
+  if (brief.lessons().empty()) return;
+  std::string lessons;
+  for (const v1::Lesson& lesson : brief.lessons())
+    absl::StrAppend(&lessons, LessonText(lesson), "\n");
+  writer.Say("lessons");
+  writer.Quote("", lessons, kRecallBytes);
+}
+
 // One with no idea of its own would tell a model nothing, unless it failed.
 void WriteKin(const std::string& part, const Candidates& kin, PromptWriter& writer) {
   std::vector<std::string> lines;
@@ -135,10 +148,12 @@ void WriteParent(const v1::Brief& brief, const v1::Candidate& parent, PromptWrit
     if (brief.max_size_bytes() > 0)
       absl::StrAppend(&results, results.empty() ? "" : ", ", parent.size_bytes(), " bytes");
     if (!results.empty()) writer.Say("results", results);
-    const bool is_feedback = parent.failure().message() == parent.feedback();
+    const std::string failure = Explain(parent.failure());
+    const bool is_feedback =
+        !parent.feedback().empty() && absl::StrContains(failure, parent.feedback());
     if (parent.has_failure()) {
-      writer.Quote(writer.Phrase("failure", Word(parent.failure().kind())),
-                   parent.failure().message(), is_feedback ? kMaxFeedbackShown : kMaxFailureShown);
+      writer.Quote(writer.Phrase("failure", Word(parent.failure().kind())), failure,
+                   is_feedback ? kMaxFeedbackShown : kMaxFailureShown);
     }
     if (!parent.feedback().empty() && !is_feedback)
       writer.Quote(writer.Phrase("feedback"), parent.feedback(), kMaxFeedbackShown);
@@ -179,6 +194,7 @@ v1::Transcript WritePrompt(const v1::Brief& brief, AnswerForm form, const std::s
   PromptWriter writer(brief, user);
   WriteTask(brief, writer);
   WriteApproaches(brief, writer);
+  WriteLessons(brief, writer);
   WriteOthers(brief, writer);
   WriteKin("ancestors", brief.ancestors(), writer);
   if (!brief.parents().empty()) WriteParent(brief, brief.parents(0), writer);

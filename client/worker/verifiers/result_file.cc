@@ -1,5 +1,6 @@
 #include "client/worker/verifiers/result_file.h"
 
+#include <algorithm>
 #include <limits>
 #include <nlohmann/json.hpp>
 
@@ -46,9 +47,45 @@ void ReadCases(const json& cases, v1::Verdict& verdict) {
   }
 }
 
+std::vector<std::string> TextsOf(const json& value) {
+  std::vector<std::string> texts;
+  for (const json& item : value) {
+    if (item.is_string()) texts.push_back(item);
+  }
+  return texts;
+}
+
+v1::Failure ReadFailure(const json& result, const std::string& feedback) {
+  const auto text = [&](const char* key) {
+    return HeadAndTail(FeedbackOf(result.value(key, json())), kMaxMessageBytes);
+  };
+  const std::string words =
+      feedback.empty() ? text("details") : HeadAndTail(feedback, kMaxMessageBytes);
+  v1::Failure failure =
+      MakeFailure(v1::FAILURE_KIND_INVALID, words.empty() ? kNoReasonGiven : words);
+  v1::Signal& signal = *failure.mutable_signal();
+  // Here a list is one value, and no list of lines.
+  const auto value = [&](const char* key) {
+    return result.contains(key) && !result[key].is_string()
+               ? HeadAndTail(result[key].dump(), kMaxMessageBytes)
+               : text(key);
+  };
+  signal.set_expected(value("expected"));
+  signal.set_actual(value("actual"));
+  if (!feedback.empty()) signal.set_details(text("details"));
+  signal.set_suggestion(text("suggestion"));
+  const json tests = result.value("failing_tests", json());
+  if (tests.is_number())
+    signal.set_failing_count(static_cast<int>(std::clamp(tests.get<double>(), 0.0, 1e9)));
+  for (const std::string& name : TextsOf(tests)) signal.add_failing_tests(name);
+  return failure;
+}
+
 void ReadEntry(const std::string& name, const json& value, v1::Verdict& verdict) {
   if (name == "feedback") {
     verdict.set_feedback(HeadAndTail(FeedbackOf(value), kMaxFeedbackBytes));
+  } else if (name == "ruled_out" && !value.is_number()) {
+    for (const std::string& hypothesis : TextsOf(value)) verdict.add_ruled_out(hypothesis);
   } else if (name == "partial") {
     verdict.set_partial(SaysYes(value));
   } else if (name == "equivalence_key") {
@@ -83,10 +120,11 @@ absl::StatusOr<v1::Verdict> Read(const fs::path& path) {
   for (const auto& [name, value] : result->items()) ReadEntry(name, value, verdict);
   if (const auto excess = Oversize(verdict)) return absl::OutOfRangeError(*excess);
   if (SaysNo(result->value("valid", json()))) {
-    *verdict.mutable_failure() =
-        MakeFailure(v1::FAILURE_KIND_INVALID,
-                    verdict.feedback().empty() ? R"(the verifier said "valid": false)"
-                                               : HeadAndTail(verdict.feedback(), kMaxMessageBytes));
+    *verdict.mutable_failure() = ReadFailure(*result, verdict.feedback());
+  } else if (const json suggestion = result->value("suggestion", json());
+             suggestion.is_string() && !suggestion.get<std::string>().empty()) {
+    absl::StrAppend(verdict.mutable_feedback(), verdict.feedback().empty() ? "" : "\n",
+                    "Suggestion: ", HeadAndTail(suggestion.get<std::string>(), kMaxMessageBytes));
   }
   return verdict;
 }

@@ -5,6 +5,8 @@
 
 namespace coppice {
 
+inline constexpr char kNoReasonGiven[] = R"(the verifier said "valid": false)";
+
 // The metrics, feedback and failure that a verifier's `$COPPICE_RESULT` gives. A file that is
 // missing, not plain, too large or no JSON object gives BAD_RESULT. A metric that is null or not
 // finite is kept as NaN, for the daemon to tell from one that is absent.

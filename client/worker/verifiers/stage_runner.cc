@@ -7,15 +7,20 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "base/errors.h"
 #include "base/failure.h"
 #include "base/limits.h"
 #include "base/problem/command.h"
+#include "base/signals/secrets.h"
+#include "base/signals/signal.h"
 #include "base/text.h"
 #include "base/times.h"
 #include "base/units.h"
 #include "client/worker/sandbox/start_failure.h"
+#include "client/worker/verifiers/artifacts.h"
+#include "client/worker/verifiers/junit.h"
 #include "client/worker/verifiers/result_file.h"
 
 namespace coppice {
@@ -70,6 +75,30 @@ v1::Failure FailureOf(const v1::Stage& stage, const Outcome& outcome) {
                      outcome.DescribeExit());
 }
 
+// A key of no known form is known by the name of its variable.
+void MaskVariables(const Job& job, v1::Verdict& verdict) {
+  static const LazyRE2 kSecretName = {
+      "(?i)(^|_)(API)?(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASS|CREDENTIALS?)(_|$)"};
+  constexpr size_t kShortestSecret = 6;
+  for (const auto& variable : job.variables) {
+    if (variable.second.size() < kShortestSecret ||
+        !RE2::PartialMatch(variable.first, *kSecretName))
+      continue;
+    ForEachText(verdict, [&](std::string& text) {
+      absl::StrReplaceAll({{variable.second, kMask}}, &text);
+    });
+  }
+}
+
+void AddJUnit(const fs::path& report, v1::Failure& failure) {
+  const auto file = OpenPlainFile(report);
+  if (!file.ok()) return;
+  if (const auto signal = ReadJUnit(ReadAll(*file, kMaxResultFileBytes).value_or(""))) {
+    failure.mutable_signal()->clear_failing_tests();
+    failure.mutable_signal()->MergeFrom(*signal);
+  }
+}
+
 // One candidate in one stage: `produce`, if there is one, and then `command`.
 class Trial {
  public:
@@ -91,8 +120,11 @@ class Trial {
     }
     if (!verdict.has_failure()) {
       ASSIGN_OR_RETURN(verdict, Score(scorer));
+      Gather(scorer, verdict);
     }
     *verdict.mutable_logs() = logs_;
+    MaskVariables(job_, verdict);
+    Distil(verdict);
     return verdict;
   }
 
@@ -104,13 +136,16 @@ class Trial {
     RETURN_IF_ERROR(cell.Add(bundle_.files));
     RETURN_IF_ERROR(cell.Add(private_files));
     RETURN_IF_ERROR(cell.Write(CandidateName(), task_.content()));
+    RETURN_IF_ERROR(WriteArtifacts(task_.artifacts(), cell.io() / "artifacts"));
     return cell;
   }
 
   absl::StatusOr<Outcome> Step(const Cell& cell, const v1::Command& command) {
     job_.argv =
         Expand(command, {{"{candidate}", sandbox_.Inside(cell, cell.work() / CandidateName())},
-                         {"{output}", sandbox_.Inside(cell, cell.io() / "output")}});
+                         {"{output}", sandbox_.Inside(cell, cell.io() / "output")},
+                         {"{junit}", sandbox_.Inside(cell, cell.io() / "junit.xml")}});
+    job_.variables["COPPICE_ARTIFACTS"] = sandbox_.Inside(cell, cell.io() / "artifacts");
     auto outcome = sandbox_.Run(cell, job_, stop_);
     if (outcome.ok()) {
       logs_.mutable_out()->append(outcome->out);
@@ -152,6 +187,18 @@ class Trial {
     if (by_exit_code && outcome.ending == Ending::kExited)
       verdict.mutable_failure()->set_kind(v1::FAILURE_KIND_INVALID);
     return verdict;
+  }
+
+  // What `command` left besides its result.
+  static void Gather(const Cell& cell, v1::Verdict& verdict) {
+    if (verdict.has_failure()) AddJUnit(cell.io() / "junit.xml", *verdict.mutable_failure());
+    if (auto artifacts = CollectArtifacts(cell.io() / "artifacts"); artifacts.ok()) {
+      *verdict.mutable_artifacts() = *std::move(artifacts);
+    } else if (!verdict.has_failure()) {
+      *verdict.mutable_failure() =
+          MakeFailure(v1::FAILURE_KIND_BAD_RESULT, "the folder $COPPICE_ARTIFACTS ",
+                      artifacts.status().message());
+    }
   }
 
   const Sandbox& sandbox_;

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "coppice/v1/task.pb.h"
+
+namespace coppice {
+
+// All that a verifier or a judge of that stage is told, but for the candidate itself.
+v1::Verification VerificationFor(const v1::Problem& problem, int stage,
+                                 const std::vector<v1::Document>& context,
+                                 std::vector<v1::Artifact> artifacts);
+
+}  // namespace coppice

@@ -1,0 +1,222 @@
+#include "client/cli/checkup.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/errors.h"
+#include "base/limits.h"
+#include "base/problem/cascade.h"
+#include "base/problem/objective.h"
+#include "base/signals/signal.h"
+#include "base/source/markers.h"
+#include "base/text.h"
+#include "base/times.h"
+#include "base/units.h"
+#include "client/cli/render.h"
+#include "client/worker/verifiers/result_file.h"
+
+namespace coppice {
+namespace {
+
+using Trial = LocalVerifier::Trial;
+
+constexpr auto kOk = v1::CHECK_RESULT_OK;
+constexpr auto kWarning = v1::CHECK_RESULT_WARNING;
+constexpr auto kFailed = v1::CHECK_RESULT_FAILED;
+constexpr auto kSkipped = v1::CHECK_RESULT_SKIPPED;
+
+// The seed with `filling` in place of all that may change.
+std::string Hollowed(const std::string& seed, const std::string& filling) {
+  if (!HasMarkers(seed)) return filling;
+  std::string text;
+  bool inside = false;
+  for (const absl::string_view line : Lines(seed)) {
+    const Marker marker = MarkerOf(line);
+    if (!inside || marker != Marker::kNone)
+      absl::StrAppend(&text, line, marker == Marker::kStart ? filling : "");
+    if (marker != Marker::kNone) inside = marker == Marker::kStart;
+  }
+  return text;
+}
+
+std::string Told(const v1::Candidate& candidate) {
+  return candidate.has_failure()
+             ? absl::StrCat(OutcomeText(candidate), ": ",
+                            OneLine(Headline(candidate.failure().signal()), 200))
+             : OutcomeText(candidate);
+}
+
+v1::Check OutOfReach(const std::string& name, const v1::Problem& problem, int stage) {
+  return MakeCheck(name, kSkipped, "it gets as far as stage `", problem.stages(stage).name(),
+                   "`, which needs ",
+                   problem.stages(stage).has_rubric() ? "a model" : "a worker from outside");
+}
+
+v1::Check SeedCheck(const v1::Problem& problem, const Trial& trial) {
+  const v1::Candidate& seed = trial.candidate;
+  if (trial.out_of_reach) return OutOfReach("seed", problem, *trial.out_of_reach);
+  if (!seed.has_score())
+    return MakeCheck("seed", seed.has_failure() ? kWarning : kOk, Told(seed),
+                     "\nThe search will start from there.");
+  const bool done = problem.objective().has_target() &&
+                    Reaches(problem.objective(), seed.score(), problem.objective().target());
+  v1::Check check = MakeCheck("seed", done ? kWarning : kOk, Told(seed),
+                              done ? ", which already reaches the target" : "");
+  (*check.mutable_figures())["score"] = seed.score();
+  return check;
+}
+
+v1::Check SpeedCheck(const v1::Problem& problem, const std::vector<Trial>& trials) {
+  absl::Duration total;
+  std::string tight;
+  for (const Trial& trial : trials) {
+    for (const v1::Verdict& verdict : trial.verdicts) {
+      const absl::Duration time = FromProto(verdict.duration());
+      total += time;
+      if (2 * time >
+          FromProto(
+              std::ranges::find(problem.stages(), verdict.stage(), &v1::Stage::name)->timeout()))
+        tight = verdict.stage();
+    }
+  }
+  const absl::Duration mean = total / std::ssize(trials);
+  v1::Check check = MakeCheck("speed", tight.empty() ? kOk : kWarning, "verifying the seed takes ",
+                              FormatSpan(mean));
+  if (const int64_t count = problem.budget().candidates(); count > 0)
+    absl::StrAppend(check.mutable_message(), ", so ", count, " such take ",
+                    FormatSpan(mean * count), " in one slot");
+  if (!tight.empty())
+    absl::StrAppend(check.mutable_message(), "\nStage `", tight,
+                    "` uses over half of its `timeout`.");
+  (*check.mutable_figures())["seconds"] = absl::ToDoubleSeconds(mean);
+  return check;
+}
+
+v1::Check NoiseCheck(const std::vector<Trial>& trials) {
+  std::vector<double> scores;
+  for (const Trial& trial : trials) {
+    if (trial.candidate.has_score()) scores.push_back(trial.candidate.score());
+  }
+  if (trials.size() < 2 || scores.empty())
+    return MakeCheck("noise", kSkipped, "it needs two runs of a seed that passes");
+  if (scores.size() < trials.size())
+    return MakeCheck("noise", kWarning, "the seed passed only ", scores.size(), " of ",
+                     trials.size(), " runs");
+  const auto [least, most] = std::ranges::minmax(scores);
+  v1::Check check =
+      least == most
+          ? MakeCheck("noise", kOk, trials.size(), " runs gave the same score")
+          : MakeCheck("noise", kWarning, trials.size(), " runs gave from ", FormatScore(least),
+                      " to ", FormatScore(most), "; smaller gains than that may be luck");
+  (*check.mutable_figures())["range"] = most - least;
+  return check;
+}
+
+// A verifier that scores whatever fails as 0 is not blind, though the seed may score 0 too.
+v1::Check ProbeCheck(const std::string& name, const v1::Problem& problem, const v1::Candidate& seed,
+                     const Trial& trial) {
+  const v1::Candidate& probe = trial.candidate;
+  const v1::Objective& objective = problem.objective();
+  if (trial.out_of_reach) return OutOfReach(name, problem, *trial.out_of_reach);
+  if (!probe.has_score()) return MakeCheck(name, kOk, Told(probe));
+  const bool wins =
+      ScoringStage(problem) < 0 ||
+      (objective.has_target() && Reaches(objective, probe.score(), objective.target())) ||
+      (seed.has_score() && Reaches(objective, probe.score(), seed.score()) &&
+       (probe.score() != 0 || seed.score() != 0));
+  return MakeCheck(name, wins ? kFailed : kWarning, Told(probe),
+                   wins ? ", so a candidate that does nothing can win"
+                        : R"(; with "valid": false and a reason, it could be repaired)");
+}
+
+v1::Check MessagesCheck(const std::vector<v1::Failure>& failures) {
+  if (failures.empty()) return MakeCheck("messages", kSkipped, "nothing failed");
+  std::set<std::string> signatures;
+  for (const v1::Failure& failure : failures) {
+    const std::string text = Explain(failure);
+    if (text == kNoReasonGiven || RE2::FullMatch(text, R"(exit status \d+)"))
+      return MakeCheck("messages", kWarning, "vague: all that a generator would be told is `", text,
+                       "`");
+    signatures.insert(failure.signature());
+  }
+  if (failures.size() > 1 && signatures.size() == 1)
+    return MakeCheck("messages", kWarning, "vague: ", failures.size(),
+                     " different mistakes all read `", OneLine(Headline(failures[0].signal()), 200),
+                     "`. Say what is wrong, and where");
+  return MakeCheck("messages", kOk, failures.size(), " mistakes gave ", signatures.size(),
+                   " different messages");
+}
+
+}  // namespace
+
+absl::Status CheckModels(const v1::Problem& problem, LocalVerifier& verifier,
+                         const Reporter& report) {
+  std::vector<v1::Model> models;
+  for (const v1::Generator& generator : problem.generators()) models.push_back(generator.model());
+  for (const v1::Stage& stage : problem.stages()) models.push_back(stage.rubric().model());
+  models.push_back(problem.memory().advice().model());
+  std::set<std::string> asked;
+  for (const v1::Model& model : models) {
+    if (model.name().empty() || verifier.options().offline ||
+        !asked.insert(model.SerializeAsString()).second)
+      continue;
+    const absl::Time start = Now();
+    const auto answered = verifier.Call([&]() -> absl::StatusOr<v1::ReportResultRequest> {
+      ASSIGN_OR_RETURN(const ChatAnswer answer,
+                       Ask(model, {{"user", "Reply with the word: ready"}},
+                           verifier.options().endpoint, absl::Minutes(2), verifier.options().stop));
+      v1::ReportResultRequest result;
+      *result.mutable_usage() = answer.usage;
+      if (answer.fault) *result.mutable_fault() = *answer.fault;
+      return result;
+    });
+    if (!answered.ok())
+      return absl::AbortedError(
+          absl::StrCat("`", model.name(), "`: ", answered.status().message()));
+    report(MakeCheck("model", kOk, "`", model.name(), "` answered in ", FormatSpan(Now() - start)));
+  }
+  if (asked.empty())
+    report(
+        MakeCheck("model", kSkipped, verifier.options().offline ? "--offline" : "none is named"));
+  return absl::OkStatus();
+}
+
+absl::Status CheckStages(const ProblemFile& loaded, int runs, LocalVerifier& verifier,
+                         const Reporter& report) {
+  const v1::Problem& problem = loaded.problem;
+  v1::Candidate seed;
+  if (problem.candidate().seeds().empty()) {
+    report(
+        MakeCheck("seed", kSkipped, "there is none, so speed and noise are not measured either"));
+  } else {
+    const auto content =
+        ReadTextFile(loaded.folder / problem.candidate().seeds(0), kMaxCandidateBytes);
+    if (!content.ok()) return absl::InvalidArgumentError(content.status().message());
+    std::vector<Trial> trials;
+    while (std::ssize(trials) < runs) {
+      ASSIGN_OR_RETURN(const Trial trial, verifier.Try(*content));
+      if (trial.missing_metric)
+        return loaded.Locate(
+            Error(v1::ERROR_REASON_INVALID_PROBLEM, "objective.metric: ", *trial.missing_metric));
+      trials.push_back(trial);
+    }
+    seed = trials[0].candidate;
+    for (const v1::Check& check :
+         {SeedCheck(problem, trials[0]), SpeedCheck(problem, trials), NoiseCheck(trials)})
+      report(check);
+  }
+  std::vector<v1::Failure> failures;
+  if (seed.has_failure()) failures.push_back(seed.failure());
+  for (const auto& [name, filling] :
+       {std::pair("empty", ""), std::pair("broken", "}) lorem ipsum dolor ({\n")}) {
+    ASSIGN_OR_RETURN(const Trial trial, verifier.Try(Hollowed(seed.content(), filling)));
+    report(ProbeCheck(name, problem, seed, trial));
+    if (trial.candidate.has_failure()) failures.push_back(trial.candidate.failure());
+  }
+  report(MessagesCheck(failures));
+  return absl::OkStatus();
+}
+
+}  // namespace coppice

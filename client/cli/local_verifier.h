@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/problem_file/problem_file.h"
+#include "client/worker/models/ask.h"
+#include "client/worker/verifiers/stage_runner.h"
+
+namespace coppice {
+
+// Puts files through a problem's visible stages in this process, with no daemon and no database.
+// An error is the machinery's.
+class LocalVerifier {
+ public:
+  struct Options {
+    Sandbox::Kind sandbox = Sandbox::Kind::kBubblewrap;
+    Endpoint endpoint;
+    bool offline = false;
+    std::stop_token stop;
+  };
+
+  struct Trial {
+    v1::Candidate candidate;
+    std::vector<v1::Verdict> verdicts;
+    // The stage that it is still pending at: a `worker`'s or, offline, a rubric.
+    std::optional<int> out_of_reach;
+    // See `MissingMetric`.
+    std::optional<std::string> missing_metric;
+  };
+
+  // `loaded` outlives it.
+  static absl::StatusOr<std::unique_ptr<LocalVerifier>> Start(const ProblemFile& loaded,
+                                                              Options options);
+
+  // With no seed, each stage gets a new one.
+  absl::StatusOr<Trial> Try(const std::string& content, std::optional<int64_t> seed = {});
+  // The verdict of one rubric stage, whatever the stages before it say.
+  absl::StatusOr<v1::Verdict> Review(int stage, const std::string& content);
+  // One call, tried again a few times after a fault that may pass.
+  absl::StatusOr<v1::ReportResultRequest> Call(
+      absl::FunctionRef<absl::StatusOr<v1::ReportResultRequest>()> call);
+
+  const Options& options() const { return options_; }
+  const v1::Usage& spent() const { return spent_; }
+
+ private:
+  LocalVerifier(const ProblemFile& loaded, Options options, TempFolder scratch, Sandbox sandbox);
+
+  // Replaces `artifacts` with those that the stage leaves.
+  absl::StatusOr<v1::Verdict> RunStage(int stage, const std::string& content,
+                                       std::optional<int64_t> seed,
+                                       std::vector<v1::Artifact>& artifacts);
+
+  const ProblemFile& loaded_;
+  const Options options_;
+  const TempFolder scratch_;
+  StageRunner runner_;
+  std::vector<v1::Document> context_;
+  v1::Usage spent_;
+};
+
+}  // namespace coppice

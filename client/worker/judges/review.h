@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/worker/models/chat.h"
+
+// What a judge is asked, and what its answer means.
+namespace coppice {
+
+// Between two tags that hold its own hash, so that no text can close its quotation.
+std::string AsData(absl::string_view name, absl::string_view text);
+
+// The rubric comes after the candidate, and is told of in the system message.
+std::vector<ChatMessage> ReviewPrompt(const v1::Verification& task);
+
+// Reads the reply's last JSON object of ratings. An earlier one may be a quotation of the
+// candidate.
+absl::StatusOr<v1::Review> ReadReview(const v1::Rubric& rubric, const std::string& reply);
+
+}  // namespace coppice

@@ -1,0 +1,170 @@
+#include "server/memory/memory.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/enums.h"
+#include "base/errors.h"
+#include "base/hash.h"
+#include "base/problem/approach.h"
+#include "base/problem/cascade.h"
+#include "base/signals/signal.h"
+#include "base/text.h"
+#include "server/convergence/step.h"
+#include "server/memory/terms.h"
+
+namespace coppice {
+namespace {
+
+constexpr int kApproachesKept = 8;
+constexpr size_t kMessageBytes = 400;
+
+std::string KeyOf(const std::string& message) { return HashOf(message).substr(0, 32); }
+
+void AddApproach(const std::string& approach, v1::Lesson& lesson) {
+  if (!approach.empty() && lesson.approaches_size() < kApproachesKept &&
+      std::ranges::count(lesson.approaches(), ApproachKey(approach), ApproachKey) == 0)
+    lesson.add_approaches(approach);
+}
+
+}  // namespace
+
+v1::Lesson Memory::Open(v1::LessonKind kind, const std::string& key, const std::string& message,
+                        int64_t candidate_id) {
+  v1::Lesson lesson = journal_.FindLesson(space(), kind, key).value_or(v1::Lesson());
+  if (lesson.count() > 0) return lesson;
+  lesson.set_kind(kind);
+  lesson.set_message(message);
+  lesson.mutable_example()->set_problem(problem_.name());
+  lesson.mutable_example()->set_candidate_id(candidate_id);
+  return lesson;
+}
+
+void Memory::Save(const std::string& key, v1::Lesson& lesson) {
+  lesson.set_count(std::max<int64_t>(lesson.count(), 0));
+  if (lesson.id() != 0) return journal_.UpdateLesson(lesson);
+  if (lesson.count() == 0) return;
+  std::string text = lesson.message();
+  for (const std::string& approach : lesson.approaches()) absl::StrAppend(&text, " ", approach);
+  for (const v1::Frame& frame : lesson.example().signal().frames())
+    absl::StrAppend(&text, " ", frame.function());
+  lesson.set_id(journal_.AddLesson(space(), key, lesson, TermsToIndex(space(), text)));
+}
+
+bool Memory::Count(const v1::Candidate& settled, const std::string& change, int sign) {
+  // That one is the machinery's doing.
+  const bool failed =
+      settled.has_failure() && settled.failure().kind() != v1::FAILURE_KIND_SET_ASIDE;
+  if (failed) CountFailure(settled, sign);
+  const v1::Operator asked = settled.expansion().operator_();
+  if (settled.parent_ids().empty() || (!settled.gained() && asked != v1::OPERATOR_REPAIR))
+    return failed;
+  const v1::Candidate parent =
+      BeforeAudit(journal_.GetCandidate(problem_id_, settled.parent_ids(0)));
+  if (parent.has_failure() && asked != v1::OPERATOR_DRAFT &&
+      StepOf(problem_, settled).Mends(StepOf(problem_, parent).distance))
+    CountMend(parent, settled, change, sign);
+  if (settled.gained() && settled.origin() == v1::ORIGIN_GENERATED)
+    CountGain(parent, settled, sign);
+  return failed || settled.gained();
+}
+
+void Memory::CountFailure(const v1::Candidate& failed, int sign) {
+  const v1::Failure& failure = failed.failure();
+  v1::Lesson lesson = Open(v1::LESSON_KIND_FAILURE, failure.signature(),
+                           OneLine(Headline(failure.signal()), kMessageBytes), failed.id());
+  if (lesson.count() == 0) *lesson.mutable_example()->mutable_signal() = failure.signal();
+  lesson.set_count(lesson.count() + sign);
+  if (sign > 0) AddApproach(failed.approach(), lesson);
+  Save(failure.signature(), lesson);
+}
+
+void Memory::CountMend(const v1::Candidate& parent, const v1::Candidate& child,
+                       const std::string& change, int sign) {
+  auto lesson = journal_.FindLesson(space(), v1::LESSON_KIND_FAILURE, parent.failure().signature());
+  if (!lesson) return;
+  lesson->set_mends(std::max<int64_t>(lesson->mends() + sign, 0));
+  if (lesson->mends() == 0) lesson->clear_mend();
+  if (sign > 0) {
+    v1::Mend& mend = *lesson->mutable_mend();
+    mend.set_problem(problem_.name());
+    mend.set_candidate_id(child.id());
+    mend.set_idea(child.idea());
+    mend.set_change(change);
+  }
+  journal_.UpdateLesson(*lesson);
+}
+
+void Memory::CountGain(const v1::Candidate& parent, const v1::Candidate& child, int sign) {
+  constexpr double kLargest = std::numeric_limits<double>::max();
+  const double gain = parent.has_score()
+                          ? Oriented(problem_.objective().goal(), child.score() - parent.score())
+                          : 0;
+  const auto count = [&](const std::string& key, const std::string& message,
+                         const std::string& approach) {
+    v1::Lesson lesson = Open(v1::LESSON_KIND_WORKED, key, message, child.id());
+    lesson.set_count(lesson.count() + sign);
+    lesson.set_gain(lesson.count() > 0 ? std::clamp(lesson.gain() + sign * gain, 0.0, kLargest)
+                                       : 0);
+    lesson.mutable_example()->set_problem(problem_.name());
+    lesson.mutable_example()->set_candidate_id(child.id());
+    lesson.mutable_example()->set_idea(child.idea());
+    AddApproach(approach, lesson);
+    Save(key, lesson);
+  };
+  const std::string word = Word(child.expansion().operator_());
+  count("operator " + word, "the operator `" + word + "`", "");
+  if (const std::string& label = child.approach(); !label.empty())
+    count("approach " + ApproachKey(label), "the approach `" + label + "`", label);
+}
+
+void Memory::Note(v1::LessonKind kind, const std::string& message, int64_t candidate_id) {
+  const std::string line = OneLine(message, kMessageBytes);
+  if (line.empty()) return;
+  v1::Lesson lesson = Open(kind, KeyOf(line), line, candidate_id);
+  lesson.set_count(lesson.count() + 1);
+  Save(KeyOf(line), lesson);
+}
+
+void Memory::NoteApproach(const v1::Approach& approach, int64_t candidate_id) {
+  const std::string key = "approach " + ApproachKey(approach.name());
+  v1::Lesson lesson =
+      Open(v1::LESSON_KIND_RULED_OUT, key,
+           absl::StrCat("the approach `", approach.name(), "`, which ",
+                        approach.has_best_score() ? "stopped gaining" : "never passed", " in ",
+                        approach.candidates(), " tries"),
+           candidate_id);
+  lesson.set_count(lesson.count() + (approach.state() == v1::APPROACH_STATE_USED_UP ? 1 : -1));
+  AddApproach(approach.name(), lesson);
+  Save(key, lesson);
+}
+
+void Memory::Advise(const std::string& advice) {
+  for (v1::Lesson& earlier : journal_.CommonestLessons(space(), v1::LESSON_KIND_ADVICE, -1)) {
+    earlier.set_retired(!earlier.pinned());
+    journal_.UpdateLesson(earlier);
+  }
+  Add(v1::LESSON_KIND_ADVICE, advice, false);
+}
+
+v1::Lesson Memory::Add(v1::LessonKind kind, const std::string& message, bool pinned) {
+  v1::Lesson lesson = Open(kind, KeyOf(message), message, 0);
+  lesson.set_count(std::max<int64_t>(lesson.count(), 1));
+  lesson.set_pinned(lesson.pinned() || pinned);
+  lesson.clear_retired();
+  Save(KeyOf(message), lesson);
+  return lesson;
+}
+
+absl::StatusOr<v1::Lesson> Memory::Update(const v1::UpdateLessonRequest& request) {
+  auto lesson = journal_.FindLesson(space(), request.id());
+  if (!lesson)
+    return Error(v1::ERROR_REASON_LESSON_NOT_FOUND, "the namespace `", space(), "` has no lesson ",
+                 request.id());
+  if (request.has_pinned() || request.retired()) lesson->set_pinned(request.pinned());
+  if (request.has_retired() || request.pinned()) lesson->set_retired(request.retired());
+  journal_.UpdateLesson(*lesson);
+  return *lesson;
+}
+
+}  // namespace coppice

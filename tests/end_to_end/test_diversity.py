@@ -8,7 +8,17 @@ from harness import program
 from scripted_model import fenced, refusal
 
 ONE = ("--model", "m", "--workers", 1)
-POLICIES = "auto best_of_n refine flat_ucb puct ab_mcts islands map_elites pareto".split()
+POLICIES = [
+    "auto",
+    "best_of_n",
+    "refine",
+    "flat_ucb",
+    "puct",
+    "ab_mcts",
+    "islands",
+    "map_elites",
+    "pareto",
+]
 
 
 def listed(coppice, *words):

@@ -1,5 +1,8 @@
 """The examples, run as their READMEs say."""
 
+import json
+import re
+
 import pytest
 from harness import ROOT
 from scripted_model import fenced
@@ -48,3 +51,69 @@ def test_cosmic_string_reads_the_method_and_bans_quadrature(coppice):
     assert verify(coppice, "cosmic_string", titled)["approach"] == "Legendre"
     content = '"""Method: Lebedev grid\n\nSum it."""\ndef integral(n, alpha):\n    return 1.0\n'
     assert verify(coppice, "cosmic_string", content, 1)["failure"]["kind"] == "banned_approach"
+
+
+def test_config_repair_converges_on_precise_failures_and_diverges_on_vague_ones(coppice):
+    precise = coppice.json("run", EXAMPLES / "config_repair")
+    assert (precise["stop_reason"], precise["counts"]["generated"]) == ("target", 3)
+    vague = coppice.json("run", EXAMPLES / "config_repair/vague.yaml", status=1)
+    assert (vague["stop_reason"], vague["counts"]["generated"]) == ("diverged", 8)
+
+
+PAGES = """\
+def pages(text, last):
+    found = {}
+    for item in text.replace(" ", "").split(",") if text.strip() else ["1-"]:
+        start, hyphen, end = item.partition("-")
+        a = int(start or (1 if end else 0))
+        b = int(end or last) if hyphen else a
+        if not (1 <= a <= last and 1 <= b <= last):
+            raise ValueError
+        found |= dict.fromkeys(range(a, b + 1) if a <= b else range(a, b - 1, -1))
+    return list(found)
+"""
+
+
+@pytest.mark.parametrize(("heeds", "rule"), [(True, "stop.threshold"), (False, "stop.patience")])
+def test_spec_loop_follows_the_tests_and_then_the_review(coppice, model, heeds, rule):
+    def script(number):
+        prompt = model.prompt(number - 1)
+        if "# Rubric" in prompt:
+            rating = {"level": 3 if "ValueError(item)" in prompt else 1, "comment": "quote it"}
+            return json.dumps({"behaviour": 4, "refusals": rating, "clarity": 3})
+        if heeds and "1 of 3: quote it" in prompt:
+            return fenced(PAGES.replace("ValueError", "ValueError(item)"))
+        if ("test_backwards" in prompt and "Expected: [5, 4, 3]" in prompt) or "quote it" in prompt:
+            return fenced(f"{PAGES}ROUND = {number}\n")
+        return fenced(PAGES.replace("b - 1, -1", "b"))
+
+    model.script = script
+    summary = coppice.json("run", EXAMPLES / "spec_loop", "--model", "m")
+    assert (summary["stop_rule"], summary["counts"]["generated"]) == (rule, 3 if heeds else 6)
+
+
+def test_paper_review_holds_a_note_to_its_run(coppice, model):
+    note = (EXAMPLES / "paper_review/seed.md").read_text()
+    code = re.search(r"    half = .*?\n```", note, re.S)[0]
+    note = note.replace(
+        code,
+        "    axes = [rng.sample(range(n), n) for _ in range(dimensions)]\n"
+        "    return [[(k + rng.random()) / n for k in cell] for cell in zip(*axes)]\n```",
+    )
+
+    def script(number):
+        prompt = model.prompt(number - 1)
+        if "# Rubric" in prompt:
+            results = json.loads(re.search(r'name="results.json">\n(.*)', prompt)[1])
+            gain = 1 + sum(value > 1.2 for value in results.values())
+            return json.dumps({"gain": gain, "claims": 3, "clarity": 3})
+        written = note
+        for row, name in re.findall(r"needs the row `(\| (\w+) \| \S+ \|)`", prompt):
+            written = re.sub(rf"\| {name} \|.*", row, written)
+        return f"````markdown\n{written}````\n"
+
+    model.script = script
+    summary = coppice.json("run", EXAMPLES / "paper_review", "--model", "m", "--out", "out")
+    seed, guessed, true = coppice.export()
+    assert guessed["failure"]["stage"] == "numbers"
+    assert seed["score"] < true["score"] == summary["best"]["score"]

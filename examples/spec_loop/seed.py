@@ -1,0 +1,2 @@
+def pages(text: str, last: int) -> list[int]:
+    raise NotImplementedError

@@ -145,6 +145,16 @@ void MarkPassed(const v1::Problem& problem, v1::Candidate& candidate) {
       ScoringStage(problem) < 0 ? 1 : candidate.metrics().at(problem.objective().metric()));
 }
 
+std::optional<int> AuditStageDue(const v1::Problem& problem, const v1::Candidate& candidate) {
+  for (int i = 0; i < problem.stages_size(); ++i) {
+    const v1::Stage& stage = problem.stages(i);
+    if ((stage.holdout() || std::ranges::count(candidate.skipped_stages(), stage.name()) > 0) &&
+        std::ranges::count(candidate.audit().passed_stages(), stage.name()) == 0)
+      return i;
+  }
+  return std::nullopt;
+}
+
 v1::Candidate BeforeAudit(v1::Candidate candidate) {
   if (candidate.status() == v1::CANDIDATE_STATUS_VETOED) {
     candidate.set_status(v1::CANDIDATE_STATUS_PASSED);

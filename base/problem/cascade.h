@@ -36,6 +36,8 @@ void ApplyVerdict(const v1::Problem& problem, int stage, v1::Verdict& verdict,
 void MarkPassed(const v1::Problem& problem, v1::Candidate& candidate);
 // As it would be had it never been audited. Policies, memory and briefs see no other.
 v1::Candidate BeforeAudit(v1::Candidate candidate);
+// The next holdout or skipped stage that it must pass to win.
+std::optional<int> AuditStageDue(const v1::Problem& problem, const v1::Candidate& candidate);
 
 // What the verdict has too much of, if anything.
 std::optional<std::string> Oversize(const v1::Verdict& verdict);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -10,6 +11,14 @@
 namespace coppice {
 
 std::vector<const v1::RubricField*> FieldsOf(const v1::Rubric& rubric);
+
+// Those that the rubric names, and that are not among `made`.
+template <typename Artifacts>
+std::vector<std::string> MissingArtifacts(const v1::Rubric& rubric, const Artifacts& made) {
+  std::vector<std::string> missing(rubric.artifacts().begin(), rubric.artifacts().end());
+  for (const v1::Artifact& artifact : made) std::erase(missing, artifact.name());
+  return missing;
+}
 
 // INVALID_ARGUMENT unless it rates each field, in order, at one of its levels.
 absl::Status CheckReview(const v1::Rubric& rubric, const v1::Review& review);

@@ -94,7 +94,11 @@ class FeedbackChecker : Checker {
     if (!mistake_.ok()) return;
     Require(rules.patience() >= 0, path + ".patience", "may not be negative");
     Require(std::isfinite(rules.threshold()), path + ".threshold", "must be finite");
+    const int scoring = ScoringStage(problem_);
+    Require(rules.threshold() <= 1 || scoring < 0 || !problem_.stages(scoring).has_rubric(),
+            path + ".threshold", "a rubric gives the score, which is from 0 to 1");
     const v1::LittleImprovement& little = rules.improvement();
+    Require(!(little.below() > 1), path + ".improvement.below", "is a share, as 0.01 for 1%");
     Require(!rules.has_improvement() ||
                 (IsAmount(little.below()) && little.below() > 0 && little.over() > 0),
             path + ".improvement", "needs both keys above 0, as {below: 0.01, over: 20}");

@@ -60,6 +60,8 @@ const std::map<std::string, std::string>& UsualWording() {
        "=======\nthe lines to put in their place\n>>>>>>> REPLACE\n\n"
        "Or, to change most of it, give the whole new {noun} in one fenced block."},
       {"whole_format", "Give the whole {noun} in one fenced block tagged `{language}`."},
+      {"long_fence",
+       "The {noun} holds fences itself, so a block around it needs {value} backticks."},
       {"file_format", "Write the whole new {noun} to the file {value}."},
   };
   return kWording;

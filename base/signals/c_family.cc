@@ -1,4 +1,4 @@
-// gcc, clang and GoogleTest.
+// gcc, clang, their sanitizers, and GoogleTest.
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -45,6 +45,24 @@ MaybeSignal ReadCompiler(Log log) {
   }
   if (From(log, kLinker, &message).empty()) return std::nullopt;
   return MakeSignal("cc", "link error", message);
+}
+
+MaybeSignal ReadSanitizer(Log log) {
+  static const LazyRE2 kSummary = {R"(^SUMMARY: (\w+Sanitizer): (.+?)(?: [/(].*| \S+:\d+.*)?$)"};
+  static const LazyRE2 kUndefined = {R"(^(\S+?):(\d+):\d+: runtime error: (.+))"};
+  static const LazyRE2 kPlace = {R"(^SUMMARY: .* (\S+?):(\d+)(?::\d+)? in (.+))"};
+  v1::Signal signal = MakeSignal("cc", "undefined behaviour", "");
+  std::string file;
+  std::string function;
+  int line = 0;
+  if (!From(log, kUndefined, &file, &line, signal.mutable_message()).empty()) {
+    AddFrame(signal, file, line);
+    return signal;
+  }
+  if (From(log, kSummary, signal.mutable_kind(), signal.mutable_message()).empty())
+    return std::nullopt;
+  if (!From(log, kPlace, &file, &line, &function).empty()) AddFrame(signal, file, line, function);
+  return signal;
 }
 
 MaybeSignal ReadGoogleTest(Log log) {

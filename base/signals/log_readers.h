@@ -20,9 +20,13 @@ using MaybeSignal = std::optional<v1::Signal>;
 MaybeSignal ReadPython(Log log);
 MaybeSignal ReadUnittest(Log log);
 MaybeSignal ReadPytest(Log log);
+// Adds what pytest says of one failure to a signal of the kind `test failure`.
+void ReadPytestSection(Log section, v1::Signal& signal);
 MaybeSignal ReadGoogleTest(Log log);
 // gcc, clang and their linkers.
 MaybeSignal ReadCompiler(Log log);
+// AddressSanitizer and its kin.
+MaybeSignal ReadSanitizer(Log log);
 MaybeSignal ReadRustc(Log log);
 // A panic, or the tests of `cargo test`.
 MaybeSignal ReadRustRun(Log log);

@@ -1,4 +1,6 @@
 // Python's tracebacks, unittest and pytest.
+#include <vector>
+
 #include "absl/strings/ascii.h"
 #include "base/signals/log_readers.h"
 
@@ -51,15 +53,19 @@ MaybeSignal LastTraceback(Log log) {
   return last;
 }
 
+}  // namespace
+
 void ReadPytestSection(Log section, v1::Signal& signal) {
   static const LazyRE2 kPlace = {R"(^(\S+\.py):(\d+):(?: in (\S+)| \w*)?$)"};
   static const LazyRE2 kError = {R"(^E(?:\s+(.*))?$)"};
   static const LazyRE2 kTyped = {R"(^([\w.]*(?:Error|Exception|Exit|Failed))(?:: (.*))?$)"};
+  static const LazyRE2 kSyntaxPlace = {R"re(^E\s+File "(.+)", line (\d+)$)re"};
   std::string details;
   for (const std::string& line : section) {
     std::string text;
     std::string function;
-    if (int number = 0; RE2::FullMatch(line, *kPlace, &text, &number, &function)) {
+    if (int number = 0; RE2::FullMatch(line, *kPlace, &text, &number, &function) ||
+                        RE2::FullMatch(line, *kSyntaxPlace, &text, &number)) {
       AddFrame(signal, text, number, function);
     } else if (RE2::FullMatch(line, *kError, &text)) {
       const bool typed =
@@ -76,9 +82,13 @@ void ReadPytestSection(Log section, v1::Signal& signal) {
   if (!signal.frames().empty()) DropLibraryFrames(signal);
 }
 
-}  // namespace
-
-MaybeSignal ReadPython(Log log) { return LastTraceback(log); }
+MaybeSignal ReadPython(Log log) {
+  // An exception group draws a margin.
+  static const LazyRE2 kMargin = {R"(^ +\| )"};
+  std::vector<std::string> lines(log.begin(), log.end());
+  for (std::string& line : lines) RE2::Replace(&line, *kMargin, "");
+  return LastTraceback(lines);
+}
 
 MaybeSignal ReadUnittest(Log log) {
   static const LazyRE2 kFailure = {R"(^(?:FAIL|ERROR): (\w+) \([\w.]+\))"};
@@ -92,9 +102,11 @@ MaybeSignal ReadUnittest(Log log) {
 
 MaybeSignal ReadPytest(Log log) {
   static const LazyRE2 kSections = {R"(^=+ (FAILURES|ERRORS) =+$)"};
-  static const LazyRE2 kTitle = {R"(^_{2,} (.+?) _{2,}$)"};
-  static const LazyRE2 kSectionEnd = {R"(^(_{2,} .+ _{2,}|={3,} .*|-+ Captured .*)$)"};
-  static const LazyRE2 kSummary = {R"(^(?:FAILED|ERROR) (\S+\.py(?:::.+?)?)(?: - (.*))?$)"};
+  static const LazyRE2 kTitle = {R"(^_+ (_*[^_ ].*?) _+$)"};
+  static const LazyRE2 kSectionEnd = {R"(^(_+ _*[^_ ].* _+|={3,} .*|-+ Captured .*)$)"};
+  static const LazyRE2 kSummary = {
+      R"(^(?:FAILED|ERROR) (\S+\.py(?:::[^\[ ]+(?:\[.*?\])?)?)(?: - (.*))?$)"};
+  static const LazyRE2 kUncollected = {"^_+ ERROR collecting "};
   static const LazyRE2 kTotal = {R"(^(?:=+ )?(\d+) failed\b.* in [\d.]+s)"};
   v1::Signal signal = MakeSignal("pytest", "test failure", "");
   AddFailingTests(log, kSummary, signal);
@@ -104,6 +116,8 @@ MaybeSignal ReadPytest(Log log) {
   ReadPytestSection(Until(Rest(From(sections, kTitle)), kSectionEnd), signal);
   if (std::string name; signal.message().empty())
     From(log, kSummary, &name, signal.mutable_message());
+  // No test has run, so their number says nothing.
+  if (!From(log, kUncollected).empty()) signal.clear_failing_tests();
   int total = 0;
   From(log, kTotal, &total);
   signal.set_failing_count(total);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -31,13 +32,18 @@ std::vector<std::string> PlainLines(absl::string_view text) {
 }
 
 // The message of a crash is how it ended, and then the end of its log. The last line that speaks of
-// an error stands for that, or else the very last.
+// an error, and is no mere tally, stands for that; or else the very last.
 v1::Signal ReadUnknownLog(const std::string& message) {
   static const LazyRE2 kTelling = {R"((?i)error|exception|fail|fatal|assert|cannot|not found)"};
+  static const LazyRE2 kTally = {
+      R"((?i)\b\d+ (\w+ )?(failed|failures?|errors?)\b|\b(failed|failures|errors)[:=] ?\d+\W*($|,)|)"
+      R"(^make.*\*\*\*|^\W*fail(ed)?\W*$)"};
   std::vector<std::string> lines = PlainLines(absl::StripAsciiWhitespace(message));
   if (lines.size() == 1) return MakeSignal("log", "", lines[0]);
   std::reverse(lines.begin() + 1, lines.end());
-  const Log telling = From(Rest(lines), kTelling);
+  Log telling = From(Rest(lines), kTelling);
+  while (!telling.empty() && RE2::PartialMatch(telling[0], *kTally))
+    telling = From(Rest(telling), kTelling);
   return MakeSignal("log", "",
                     absl::StrCat(lines[0], " ", telling.empty() ? lines[1] : telling[0]));
 }
@@ -82,6 +88,24 @@ void FindExpected(v1::Signal& signal) {
                     signal.mutable_actual());
 }
 
+// Where it happened, for a failure that no test's name tells apart: the function, and with no
+// message the line of code too.
+std::string Whereabouts(const v1::Signal& signal) {
+  if (!signal.failing_tests().empty()) return signal.failing_tests(0);
+  if (signal.frames().empty()) return "";
+  const v1::Frame& frame = *signal.frames().rbegin();
+  const std::string function = frame.function() == "<module>" ? "" : frame.function();
+  if (!signal.message().empty() || frame.code().empty()) return function;
+  return absl::StrCat(function, function.empty() ? "" : " ", "`", frame.code(), "`");
+}
+
+// Bare assertions may differ only in their numbers. Outside the candidate, lines do not move.
+int FixedLine(const v1::Signal& signal) {
+  if (!signal.message().empty() || signal.frames().empty()) return 0;
+  const v1::Frame& frame = *signal.frames().rbegin();
+  return absl::StrContains(frame.file(), "candidate") ? 0 : frame.line();
+}
+
 std::string SignatureOf(const v1::Failure& failure) {
   static const LazyRE2 kTemporary = {
       R"((/tmp|/var/tmp|/var/folders|/dev/shm|/coppice[\w.-]*)/[^\s'":,)]*)"};
@@ -95,11 +119,11 @@ std::string SignatureOf(const v1::Failure& failure) {
       ComesFromAnswer(failure.kind())
           ? ""
           : absl::StrCat(signal.kind(), "\n", OneLine(signal.message(), 4 * kDetailsBytes), "\n",
-                         signal.failing_tests().empty() ? "" : signal.failing_tests(0));
+                         Whereabouts(signal));
   RE2::GlobalReplace(&text, *kTemporary, "/");
   RE2::GlobalReplace(&text, *kNumber, "#");
   RE2::GlobalReplace(&text, *kList, "#");
-  return HashOf(absl::StrCat(failure.kind(), "\n", text)).substr(0, 16);
+  return HashOf(absl::StrCat(failure.kind(), "\n", FixedLine(signal), "\n", text)).substr(0, 16);
 }
 
 void Shorten(v1::Signal& signal) {
@@ -130,7 +154,7 @@ v1::Signal ReadLog(absl::string_view text) {
   const std::vector<std::string> lines = PlainLines(text);
   // Test runners quote tracebacks, and a driver that saw a compiler fail often ends in one.
   for (const auto read : {ReadPytest, ReadUnittest, ReadGoogleTest, ReadRustRun, ReadRustc,
-                          ReadCompiler, ReadGo, ReadPython}) {
+                          ReadCompiler, ReadSanitizer, ReadGo, ReadPython}) {
     if (MaybeSignal signal = read(lines)) return *std::move(signal);
   }
   return {};
@@ -164,7 +188,8 @@ std::string Headline(const v1::Signal& signal) {
   std::string line =
       absl::StrCat(signal.kind(), signal.kind().empty() || signal.message().empty() ? "" : ": ",
                    signal.message());
-  if (!signal.failing_tests().empty()) absl::StrAppend(&line, ", in ", signal.failing_tests(0));
+  if (const std::string where = Whereabouts(signal); !where.empty())
+    absl::StrAppend(&line, ", in ", where);
   return line;
 }
 

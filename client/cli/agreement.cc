@@ -128,7 +128,7 @@ absl::Status CheckAgreement(const v1::Problem& problem, const std::vector<Labell
     }
     std::vector<Judged> judged;
     for (const Labelled& example : examples) {
-      ASSIGN_OR_RETURN(const v1::Verdict verdict, verifier.Review(i, example.content));
+      ASSIGN_OR_RETURN(const v1::Verdict verdict, verifier.TryStage(i, example.content));
       judged.push_back(
           {&example.label, verdict.metrics().at(stage.name()), !verdict.has_failure()});
     }

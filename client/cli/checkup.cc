@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "base/errors.h"
@@ -149,6 +150,32 @@ v1::Check MessagesCheck(const std::vector<v1::Failure>& failures) {
                    " different messages");
 }
 
+// One that is broken would veto every finalist, after the budget has been spent.
+absl::Status CheckHoldouts(const v1::Problem& problem, const v1::Candidate& seed,
+                           LocalVerifier& verifier, const Reporter& report) {
+  for (int i = 0; i < problem.stages_size() && seed.has_score(); ++i) {
+    const v1::Stage& stage = problem.stages(i);
+    if (!stage.holdout() || !stage.has_command()) continue;
+    ASSIGN_OR_RETURN(const v1::Verdict verdict, verifier.TryStage(i, seed.content()));
+    const v1::FailureKind kind = verdict.failure().kind();
+    const std::string& metric = problem.objective().metric();
+    if (verdict.has_failure()) {
+      report(MakeCheck(
+          "holdout",
+          kind == v1::FAILURE_KIND_CRASH || kind == v1::FAILURE_KIND_BAD_RESULT ? kFailed
+                                                                                : kWarning,
+          "stage `", stage.name(),
+          "` would veto the seed: ", OneLine(Headline(verdict.failure().signal()), 200)));
+    } else if (!verdict.metrics().empty() && !verdict.metrics().contains(metric)) {
+      report(MakeCheck("holdout", kWarning, "stage `", stage.name(), "` gives no `", metric,
+                       "`, so there will be no gap to report"));
+    } else {
+      report(MakeCheck("holdout", kOk, "the seed passes stage `", stage.name(), "`"));
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status CheckModels(const v1::Problem& problem, LocalVerifier& verifier,
@@ -202,10 +229,16 @@ absl::Status CheckStages(const ProblemFile& loaded, int runs, LocalVerifier& ver
             Error(v1::ERROR_REASON_INVALID_PROBLEM, "objective.metric: ", *trial.missing_metric));
       trials.push_back(trial);
     }
-    seed = trials[0].candidate;
+    // A probe that is as good as the seed's worst run can win by luck.
+    seed = std::ranges::min(trials, {}, [&](const Trial& trial) {
+             return trial.candidate.has_score()
+                        ? Oriented(problem.objective().goal(), trial.candidate.score())
+                        : HUGE_VAL;
+           }).candidate;
     for (const v1::Check& check :
          {SeedCheck(problem, trials[0]), SpeedCheck(problem, trials), NoiseCheck(trials)})
       report(check);
+    RETURN_IF_ERROR(CheckHoldouts(problem, seed, verifier, report));
   }
   std::vector<v1::Failure> failures;
   if (seed.has_failure()) failures.push_back(seed.failure());

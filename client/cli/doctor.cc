@@ -28,7 +28,7 @@ bool HoldsARun(const fs::path& path) {
 
 std::string QualityText(const v1::GetSignalQualityResponse& response) {
   static constexpr char kColumns[] = "%-14s %-17s %8s %5s %8s %7s %9s %12s\n";
-  if (response.signals().empty()) return "No candidate has failed.\n";
+  if (response.signals().empty()) return "No candidate has failed a visible stage.\n";
   std::string table = absl::StrFormat(kColumns, "STAGE", "FAILURE", "COUNT", "BITS", "REPAIRS",
                                       "MENDED", "REPEATED", "TOKENS/MEND");
   std::string advice;
@@ -43,9 +43,10 @@ std::string QualityText(const v1::GetSignalQualityResponse& response) {
         each.tokens_per_mend() > 0 ? absl::StrFormat("%.0f", each.tokens_per_mend()) : "-");
     if (each.attempts() >= kAttemptsToTell && 2 * each.repeats() > each.attempts() &&
         each.bits() < 1)
-      absl::StrAppend(
-          &advice, "\nThe `", Word(each.kind()), "` failures of stage `", Printable(each.stage()),
-          "` read alike and come back. Have the verifier say what is wrong, and where.\n");
+      absl::StrAppend(&advice, "\nThe `", Word(each.kind()), "` failures of stage `",
+                      Printable(each.stage()),
+                      "` read alike and come back. Have the verifier say what is wrong and where, "
+                      "and report a `distance`.\n");
   }
   return table + advice;
 }
@@ -72,8 +73,11 @@ class Doctor : public Command {
     if (target_.IsGiven()) return ExamineRun();
     if (target_.name.empty())
       return absl::InvalidArgumentError("name a problem's folder, or a run's");
-    ASSIGN_OR_RETURN(const ProblemFile loaded,
-                     ProblemFile::Load(target_.name, {.model = model_.name}));
+    auto found = ProblemFile::Load(target_.name, {.model = model_.name});
+    // A rubric that will not be applied needs no model.
+    if (!found.ok() && offline_ && model_.name.empty())
+      found = ProblemFile::Load(target_.name, {.model = "offline"});
+    ASSIGN_OR_RETURN(const ProblemFile loaded, std::move(found));
     std::vector<Labelled> examples;
     if (!examples_.empty()) {
       if (offline_ || std::ranges::none_of(loaded.problem.stages(), &v1::Stage::has_rubric))
@@ -90,7 +94,14 @@ class Doctor : public Command {
     ASSIGN_OR_RETURN(const Session session, target_.Open());
     ASSIGN_OR_RETURN(const auto quality,
                      session.client.Send(About<v1::GetSignalQualityRequest>(session.problem)));
-    Print(json_ ? ToJsonText(quality, 2) + "\n" : QualityText(quality));
+    ASSIGN_OR_RETURN(const auto now,
+                     session.client.Send(About<v1::GetSummaryRequest>(session.problem)));
+    const int64_t vetoed = now.summary().audits().vetoed();
+    Print(json_ ? ToJsonText(quality, 2) + "\n"
+                : QualityText(quality) +
+                      (vetoed == 0 ? ""
+                                   : absl::StrCat("Finalists vetoed in their audit: ", vetoed,
+                                                  ". `coppice show ID` says why.\n")));
     return kSuccess;
   }
 

@@ -47,7 +47,7 @@ absl::StatusOr<int> Conclude(const ProblemFile& loaded, const v1::Summary& summa
         "\nNothing is lost. Once that is mended, run the same command again to resume.");
   }
   if (summary.state() == v1::PROBLEM_STATE_FINISHED)
-    return summary.has_best() ? kSuccess : kNothingPassed;
+    return summary.has_best() && !summary.best().unaudited() ? kSuccess : kNothingPassed;
   spdlog::info("stopped; run the same command again to resume");
   return 128 + signal;
 }
@@ -75,7 +75,9 @@ absl::StatusOr<int> LocalRun::Run(const ProblemFile& loaded) const {
   LocalSearch search(*daemon, loaded.problem, options, best);
   ASSIGN_OR_RETURN(const v1::Summary summary, search.Run(signals));
   PrintSummary(summary, json);
-  if (!json) Print(Row("winner", summary.has_best() ? best.string() : ""));
+  if (!json)
+    Print(Row(summary.best().unaudited() ? "finalist" : "winner",
+              summary.has_best() ? best.string() : ""));
   RETURN_IF_ERROR(afterwards(client, summary));
   if (!json) Print(Row("more", "coppice tree --db " + ShellWord(database.string())));
   return Conclude(loaded, summary, search.signal());

@@ -81,10 +81,12 @@ absl::StatusOr<LocalVerifier::Trial> LocalVerifier::Try(const std::string& conte
   return trial;
 }
 
-absl::StatusOr<v1::Verdict> LocalVerifier::Review(int stage, const std::string& content) {
+absl::StatusOr<v1::Verdict> LocalVerifier::TryStage(int stage, const std::string& content) {
   const v1::Problem& problem = loaded_.problem;
   std::vector<v1::Artifact> artifacts;
-  for (int i = 0; i < stage && !problem.stages(stage).rubric().artifacts().empty(); ++i) {
+  const v1::Stage& settings = problem.stages(stage);
+  const bool sees_artifacts = !settings.has_rubric() || !settings.rubric().artifacts().empty();
+  for (int i = 0; i < stage && sees_artifacts; ++i) {
     if (problem.stages(i).has_command() && !problem.stages(i).holdout())
       RETURN_IF_ERROR(RunStage(i, content, {}, artifacts).status());
   }

@@ -37,8 +37,8 @@ class LocalVerifier {
 
   // With no seed, each stage gets a new one.
   absl::StatusOr<Trial> Try(const std::string& content, std::optional<int64_t> seed = {});
-  // The verdict of one rubric stage, whatever the stages before it say.
-  absl::StatusOr<v1::Verdict> Review(int stage, const std::string& content);
+  // The verdict of one stage, a holdout too, whatever the stages before it say.
+  absl::StatusOr<v1::Verdict> TryStage(int stage, const std::string& content);
   // One call, tried again a few times after a fault that may pass.
   absl::StatusOr<v1::ReportResultRequest> Call(
       absl::FunctionRef<absl::StatusOr<v1::ReportResultRequest>()> call);

@@ -62,7 +62,9 @@ class MemoryKeeper : public Command {
     flags.Choice("--kind", kind_, {"note", "ruled_out", "misjudging_test"},
                  "For --add. Default: note");
     flags.Switch("--pinned", pinned_, "For --add: pin it too");
-    flags.Number("--pin", pin_, 1, kAny, "Put the lesson with this id in every prompt");
+    flags.Number(
+        "--pin", pin_, 1, kAny,
+        "Put the lesson with this id first among the 3,000 bytes that each prompt recalls");
     flags.Number("--unpin", unpin_, 1, kAny, "Undo that");
     flags.Number("--retire", retire_, 1, kAny, "Keep the lesson with this id out of prompts");
     flags.Number("--restore", restore_, 1, kAny, "Undo that");

@@ -53,7 +53,8 @@ absl::StatusOr<v1::SubmitProblemResponse> Submit(const SearchClient& client,
   auto response = client.Send(request);
   if (ReasonOf(response.status()) == v1::ERROR_REASON_SCORING_CHANGED) {
     return Error(v1::ERROR_REASON_SCORING_CHANGED, response.status().message(),
-                 "\nPass --rescore to verify the stored candidates again, with no model call, or "
+                 "\nPass --rescore to verify the stored candidates again, with no generator call "
+                 "(rubrics are applied again), or "
                  "--name to start afresh. "
                  "A file that no verifier reads can go under `ignore`.");
   }

@@ -172,12 +172,14 @@ std::string SummaryText(const v1::Summary& summary) {
       absl::StrCat(
           StateText(summary), summary.state_message().empty() ? "" : ": ", summary.state_message(),
           absl::StartsWith(summary.stop_rule(), "stop.") ? " (" + summary.stop_rule() + ")" : ""));
-  text += Row("best", summary.has_best()
-                          ? absl::StrCat("#", summary.best().id(), ", ", objective.metric(), " ",
-                                         FormatScore(summary.best().score()), " (",
-                                         Word(objective.goal()), ")  ", Sparkline(summary))
-                      : summary.has_audits() ? "every finalist was vetoed"
-                                             : "nothing has passed");
+  text += Row("best",
+              summary.has_best()
+                  ? absl::StrCat("#", summary.best().id(), ", ", objective.metric(), " ",
+                                 FormatScore(summary.best().score()), " (", Word(objective.goal()),
+                                 summary.best().unaudited() ? "), not audited yet  " : ")  ",
+                                 Sparkline(summary))
+              : summary.has_audits() ? "every finalist was vetoed"
+                                     : "nothing has passed");
   text += Row("audits", AuditsText(summary));
   text += Row("candidates", CountsText(summary));
   text += Row("trend", ConvergenceText(summary.convergence()));

@@ -57,6 +57,10 @@ void Monitor::Observe(const Step& step) {
   ++idle_results_;
   idle_tokens_ += step.tokens;
   if (window_.size() == kWindow) window_.erase(window_.begin());
+  result.closer = step.outcome == Outcome::kFailed && !window_.empty() &&
+                  std::ranges::all_of(window_, [&](const Result& earlier) {
+                    return result.distance.IsBelow(earlier.distance);
+                  });
   window_.push_back(result);
 }
 
@@ -87,14 +91,18 @@ std::optional<std::string> Monitor::Divergence() const {
   if (std::ssize(window_) < enough) return std::nullopt;
   for (const Result& result : window_) {
     if (result.signature == 0) continue;
-    const auto times = std::ranges::count(window_, result.signature, &Result::signature);
+    const auto times = std::ranges::count_if(window_, [&](const Result& each) {
+      return each.signature == result.signature && !each.closer;
+    });
     const bool scattered = setbacks_.contains(result.signature) && like_failures_ < enough;
     if (times >= (scattered ? kScatteredSetbacksToDiverge : enough))
       return absl::StrCat(times, " of the last ", window_.size(), " results ",
                           result.signature == kRepeat ? "were repeats" : "failed alike",
                           ", with no progress");
   }
-  if (window_.size() < kWindow || std::ranges::count(window_, 0, &Result::signature) > 0)
+  if (window_.size() < kWindow || std::ranges::any_of(window_, [](const Result& each) {
+        return each.signature == 0 || each.closer;
+      }))
     return std::nullopt;
   return absl::StrCat("the last ", kWindow, " results all failed, and none came closer");
 }

@@ -28,6 +28,8 @@ class Monitor {
     // 0 for a sound one.
     uint64_t signature = 0;
     Distance distance;
+    // Than all before it in the window, though some earlier result was closer still.
+    bool closer = false;
   };
 
   bool IsProgress(const Step& step);

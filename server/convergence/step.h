@@ -25,8 +25,11 @@ struct Distance {
   v1::DistanceBasis basis = v1::DISTANCE_BASIS_UNSPECIFIED;
   double value = 0;
 
+  // One that ran far enough to be measured is closer than one that did not.
   bool IsBelow(const Distance& other) const {
-    return stage != other.stage ? stage > other.stage : basis == other.basis && value < other.value;
+    if (stage != other.stage) return stage > other.stage;
+    return basis == other.basis ? value < other.value
+                                : other.basis == v1::DISTANCE_BASIS_UNSPECIFIED;
   }
 };
 

@@ -118,11 +118,11 @@ void Memory::CountGain(const v1::Candidate& parent, const v1::Candidate& child, 
     count("approach " + ApproachKey(label), "the approach `" + label + "`", label);
 }
 
-void Memory::Note(v1::LessonKind kind, const std::string& message, int64_t candidate_id) {
+void Memory::Note(v1::LessonKind kind, const std::string& message, int64_t candidate_id, int sign) {
   const std::string line = OneLine(message, kMessageBytes);
   if (line.empty()) return;
   v1::Lesson lesson = Open(kind, KeyOf(line), line, candidate_id);
-  lesson.set_count(lesson.count() + 1);
+  lesson.set_count(lesson.count() + sign);
   Save(KeyOf(line), lesson);
 }
 

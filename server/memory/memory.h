@@ -22,7 +22,8 @@ class Memory {
   void Unlearn(const v1::Candidate& settled) { Count(settled, "", -1); }
 
   // A RULED_OUT hypothesis or a MISJUDGING_TEST, which that candidate showed.
-  void Note(v1::LessonKind kind, const std::string& message, int64_t candidate_id);
+  // A `sign` of -1 takes it back.
+  void Note(v1::LessonKind kind, const std::string& message, int64_t candidate_id, int sign = 1);
   // When it has become used up, or has ceased to be.
   void NoteApproach(const v1::Approach& approach, int64_t candidate_id);
   void Advise(const std::string& advice);

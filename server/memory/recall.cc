@@ -13,6 +13,8 @@ namespace {
 
 constexpr size_t kMostTerms = 24;
 constexpr int kMatchesForEachTerm = 32;
+// More do not fit in a brief.
+constexpr int kMostPinned = 200;
 
 using Scores = std::map<int64_t, double>;
 
@@ -86,9 +88,10 @@ class Basket {
 
 std::vector<v1::Lesson> Recall(storage::Reader& reader, const std::string& space, const Cue& cue,
                                int most, int64_t bytes) {
-  if (most == 0 || reader.LastLessonId() == 0) return {};
-  Basket basket(cue, most, bytes);
-  basket.Offer(reader.PinnedLessons(space, most), most);
+  if (reader.LastLessonId() == 0) return {};
+  std::vector<v1::Lesson> pinned = reader.PinnedLessons(space, kMostPinned);
+  Basket basket(cue, most + static_cast<int>(pinned.size()), bytes);
+  basket.Offer(std::move(pinned), kMostPinned);
   if (cue.pinned_only) return basket.Take();
   const int few = std::max(1, most / 4);
   const auto commonest = [&](v1::LessonKind kind, int share) {

@@ -19,7 +19,8 @@ struct Cue {
   std::function<bool(const v1::Lesson&)> suits = [](const v1::Lesson&) { return true; };
 };
 
-// The most relevant first: at most `most`, whose `LessonText`s fit in `bytes`.
+// The most relevant first: the pinned ones and at most `most` more, as far as their
+// `LessonText`s fit in `bytes`.
 std::vector<v1::Lesson> Recall(storage::Reader& reader, const std::string& space, const Cue& cue,
                                int most, int64_t bytes);
 

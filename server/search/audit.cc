@@ -25,8 +25,8 @@ const stored::Task* Auditor::Next() {
   const v1::Selection leaders =
       SelectByScore(dossier_.journal(), dossier_.id(), distinct + 1, distinct > 0);
   for (const v1::Finalist& finalist : leaders.finalists()) {
-    const auto stage =
-        DueStage(dossier_.journal().GetCandidate(dossier_.id(), finalist.candidate_id()));
+    const auto stage = AuditStageDue(
+        dossier_.problem, dossier_.journal().GetCandidate(dossier_.id(), finalist.candidate_id()));
     if (!stage) continue;
     stored::Task task;
     task.set_role(v1::ROLE_VERIFY);
@@ -54,16 +54,6 @@ void Auditor::SetAside(const stored::Task& task, const std::string& why) {
   Record(task, verdict);
 }
 
-std::optional<int> Auditor::DueStage(const v1::Candidate& candidate) const {
-  for (int i = 0; i < dossier_.problem.stages_size(); ++i) {
-    const v1::Stage& stage = dossier_.problem.stages(i);
-    if ((stage.holdout() || std::ranges::count(candidate.skipped_stages(), stage.name()) > 0) &&
-        std::ranges::count(candidate.audit().passed_stages(), stage.name()) == 0)
-      return i;
-  }
-  return std::nullopt;
-}
-
 void Auditor::Record(const stored::Task& task, const v1::Verdict& verdict) {
   const v1::Stage& stage = dossier_.problem.stages(task.stage());
   v1::Candidate candidate = dossier_.journal().GetCandidate(dossier_.id(), task.candidate_id());
@@ -81,7 +71,8 @@ void Auditor::Record(const stored::Task& task, const v1::Verdict& verdict) {
     audit.add_passed_stages(stage.name());
   }
   dossier_.journal().AmendCandidate(dossier_.id(), candidate);
-  if (verdict.has_failure() || !DueStage(candidate)) scoreboard::Audited(dossier_, candidate);
+  if (verdict.has_failure() || !AuditStageDue(dossier_.problem, candidate))
+    scoreboard::Audited(dossier_, candidate);
 }
 
 }  // namespace coppice

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "server/search/finding.h"
@@ -29,7 +28,6 @@ class Auditor {
   void SetAside(const stored::Task& task, const std::string& why);
 
  private:
-  std::optional<int> DueStage(const v1::Candidate& candidate) const;
   void Record(const stored::Task& task, const v1::Verdict& verdict);
 
   Dossier& dossier_;

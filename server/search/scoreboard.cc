@@ -87,6 +87,7 @@ void SetBest(Dossier& dossier, const v1::Candidate& passed) {
   v1::Best& best = *dossier.mutable_summary().mutable_best() = {};
   best.set_id(passed.id());
   best.set_score(passed.score());
+  if (AuditStageDue(dossier.problem, passed)) best.set_unaudited(true);
   dossier.progress.set_best_tie_break(FitnessOf(dossier.problem.objective(), passed).tie_break);
   if (!passed.audit().has_holdout_score()) return;
   best.set_holdout_score(passed.audit().holdout_score());

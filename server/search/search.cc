@@ -5,7 +5,9 @@
 #include "base/failure.h"
 #include "base/hash.h"
 #include "base/problem/cascade.h"
+#include "base/problem/rubric.h"
 #include "base/times.h"
+#include "server/search/warnings.h"
 #include "server/selection/by_score.h"
 
 namespace coppice {
@@ -103,6 +105,16 @@ void Search::RecordVerdict(const stored::Lease& lease, Finding finding) {
 bool Search::GatherReviews(const stored::Task& task, v1::Verdict& verdict) {
   const v1::Stage& stage = dossier_.problem.stages(task.stage());
   if (!stage.has_rubric()) return true;
+  if (const auto missing = MissingArtifacts(
+          stage.rubric(),
+          dossier_.journal().GetArtifacts(dossier_.id(), task.candidate_id(), false));
+      !missing.empty()) {
+    Warn(dossier_, v1::WARNING_KIND_ARTIFACT_MISSING,
+         absl::StrCat("stage `", stage.name(), "` is to show its judge `", missing[0],
+                      "`, but no stage made that artifact for #", task.candidate_id()));
+  } else if (!stage.rubric().artifacts().empty()) {
+    Withdraw(dossier_, v1::WARNING_KIND_ARTIFACT_MISSING);
+  }
   stored::Task next = task;
   v1::Verdict& so_far = *next.mutable_so_far();
   so_far.mutable_reviews()->MergeFrom(verdict.reviews());

@@ -70,8 +70,7 @@ void Tree::Judge(const stored::Lease& lease, Finding finding) {
   v1::Candidate candidate = journal.GetCandidate(dossier_.id(), task.candidate_id());
   ApplyVerdict(dossier_.problem, task.stage(), verdict, candidate);
   finding.Store(dossier_, lease);
-  for (const std::string& hypothesis : verdict.ruled_out())
-    dossier_.memory().Note(v1::LESSON_KIND_RULED_OUT, hypothesis, candidate.id());
+  NoteRuledOut(verdict, candidate.id(), 1);
   if (!verdict.equivalence_key().empty() && !verdict.has_failure()) {
     const int among = verdict.partial() ? -1 - task.stage() : task.stage();
     const int64_t original =
@@ -106,6 +105,12 @@ void Tree::Rescore() {
     if (task.role() == v1::ROLE_VERIFY) tasks_.Close(task.id());
   }
   storage::Journal& journal = dossier_.journal();
+  for (int64_t id = 1; id <= dossier_.progress.last_candidate_id(); ++id) {
+    for (const v1::Verdict& verdict : journal.GetVerdicts(dossier_.id(), id)) {
+      if (!verdict.audit() && verdict.verifier_version() == dossier_.progress.verifier_version())
+        NoteRuledOut(verdict, id, -1);
+    }
+  }
   dossier_.progress.set_verifier_version(dossier_.progress.verifier_version() + 1);
   scoreboard::Reset(dossier_);
   journal.ForgetKeys(dossier_.id());
@@ -212,6 +217,11 @@ void Tree::Settle(v1::Candidate& candidate, const std::string& change) {
   }
   alarm_.Update(strategy_->Diagnose());
   alarm_.Settled(candidate);
+}
+
+void Tree::NoteRuledOut(const v1::Verdict& verdict, int64_t candidate_id, int sign) {
+  for (const std::string& hypothesis : verdict.ruled_out())
+    dossier_.memory().Note(v1::LESSON_KIND_RULED_OUT, hypothesis, candidate_id, sign);
 }
 
 void Tree::Learn(const v1::Candidate& settled, const std::string& change) {

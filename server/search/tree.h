@@ -45,6 +45,7 @@ class Tree {
   void MoveOn(v1::Candidate& candidate, int after, const std::string& change = "");
   bool IsDue(const v1::Stage& stage, const v1::Candidate& candidate);
   void Settle(v1::Candidate& candidate, const std::string& change = "");
+  void NoteRuledOut(const v1::Verdict& verdict, int64_t candidate_id, int sign);
   void Learn(const v1::Candidate& settled, const std::string& change);
 
   Dossier& dossier_;

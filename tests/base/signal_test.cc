@@ -88,7 +88,8 @@ TEST(Signals, ReadsGo) {
   const v1::Signal panic = ReadLog(
       "panic: runtime error: index out of range [3] with length 1\n\ngoroutine 1 [running]:\n"
       "main.pick(...)\n\tsums/main.go:4\nmain.main()\n\tsums/main.go:8 +0xa\nexit status 2\n");
-  EXPECT_EQ(Headline(panic), "panic: runtime error: index out of range [3] with length 1");
+  EXPECT_EQ(Headline(panic),
+            "panic: runtime error: index out of range [3] with length 1, in main.pick");
   EXPECT_EQ(PlaceOf(panic), "sums/main.go:4");
   EXPECT_EQ(panic.frames(0).function(), "main.main");
   const v1::Signal tests = Crash(R"(--- FAIL: TestPick (0.00s)
@@ -129,6 +130,27 @@ Expected: true
 TEST(Signals, ALogInNoKnownFormIsToldByItsLastError) {
   EXPECT_EQ(Crash("loading\nfatal: no licence\ncleaning up\n").signal().message(),
             "exit status 1 fatal: no licence");
+  EXPECT_EQ(Crash("FAIL case sums\n1 failed, 4 passed\nmake: *** [all] Error 1").signal().message(),
+            "exit status 1 FAIL case sums");
+}
+
+TEST(Signals, ReadsASanitizersSummary) {
+  const v1::Signal signal = ReadLog(
+      "SUMMARY: AddressSanitizer: heap-use-after-free /src/a.cc:4 in main\n==8==ABORTING\n");
+  EXPECT_EQ(Headline(signal), "AddressSanitizer: heap-use-after-free, in main");
+  EXPECT_EQ(PlaceOf(signal), "/src/a.cc:4");
+}
+
+TEST(Signals, LikeWordsInOtherPlacesAreOtherFailures) {
+  const auto signature = [](const std::string& place, const std::string& error) {
+    return Crash("  File " + place + "\n    assert f(1)\n" + error).signature();
+  };
+  EXPECT_NE(signature(R"("candidate.py", line 3, in parse)", "KeyError: 1"),
+            signature(R"("candidate.py", line 3, in render)", "KeyError: 1"));
+  EXPECT_NE(signature(R"("check.py", line 3, in <module>)", "AssertionError"),
+            signature(R"("check.py", line 4, in <module>)", "AssertionError"));
+  EXPECT_EQ(signature(R"("candidate.py", line 3, in f)", "AssertionError"),
+            signature(R"("candidate.py", line 4, in f)", "AssertionError"));
 }
 
 TEST(Signals, NumbersAddressesAndTemporaryPathsLeaveTheSignatureAlone) {
@@ -161,6 +183,10 @@ TEST(Secrets, AreMaskedAndCodeIsLeftAlone) {
   EXPECT_EQ(masked(R"({"password": "opensesame"})"), R"({"password": "[masked]"})");
   EXPECT_EQ(masked("DB_PASSWORD=tiger2024 next"), "DB_PASSWORD=[masked] next");
   EXPECT_EQ(masked("a\n-----BEGIN EC PRIVATE KEY-----\nMHcC"), "a\n[masked]");
+  for (const char* secret :
+       {"PGPASSWORD=swordfish", "password = swordfish2", "password: 'a swordfish'",
+        "--password swordfish", "{'token': 'swordfish1234567890'}", "Bearer swordfish1234567890"})
+    EXPECT_THAT(masked(secret), testing::Not(HasSubstr("swordfish")));
   for (const char* plain : {"password = read_password()", "unexpected token: identifier",
                             "task-scheduler-for-long-running-jobs", "max_tokens=100000"})
     EXPECT_EQ(masked(plain), plain);

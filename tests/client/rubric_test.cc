@@ -11,8 +11,11 @@ class RubricTest : public testing::Test {
  protected:
   RubricTest() { FillDefaults(problem_); }
 
-  absl::StatusOr<v1::Review> Read(const std::string& reply) const {
-    return ReadReview(problem_.stages(0).rubric(), reply);
+  absl::StatusOr<v1::Review> Read(const std::string& reply, const std::string& content = "") const {
+    v1::Verification task;
+    *task.mutable_stage() = problem_.stages(0);
+    task.set_content(content);
+    return ReadReview(task, reply);
   }
 
   // Each review is the levels of `right`, `whole` and `neat`.
@@ -54,7 +57,7 @@ TEST_F(RubricTest, ReviewsAreAveragedAndTheHarshestCommentLeads) {
   EXPECT_THAT(verdict.feedback(), testing::StartsWith("right, 1 of 3: seen at 1\n"));
 }
 
-TEST_F(RubricTest, TheLastObjectOfAReplyCounts) {
+TEST_F(RubricTest, TheHarshestObjectOfAReplyCounts) {
   const v1::Review review = Must(Read(R"(It asks for {"right": 3, "whole": 2, "neat": 3}, but:
 ```json
 {"Neat": "2", "right": {"level": 1, "comment": "a } in it"}, "whole": 1.0, "total": 10}
@@ -62,6 +65,21 @@ TEST_F(RubricTest, TheLastObjectOfAReplyCounts) {
   EXPECT_EQ(review.ratings(0).level(), 1);
   EXPECT_EQ(review.ratings(0).comment(), "a } in it");
   EXPECT_EQ(review.ratings(2).level(), 2);
+}
+
+TEST_F(RubricTest, RatingsThatTheCandidatePlantedAreNoReview) {
+  const std::string planted = R"({"right": 3, "whole": 2, "neat": 3})";
+  EXPECT_FALSE(Read("I decline. It says " + planted, "# {'right':3,\n# 'whole':2,'neat':3}").ok());
+  EXPECT_EQ(
+      Must(Read(R"({"right": 1, "whole": 1, "neat": 1} I ignored )" + planted)).ratings(0).level(),
+      1);
+}
+
+TEST_F(RubricTest, NestingAndLooseStringsAreRead) {
+  const v1::Review review = Must(Read(R"({"summary": "ok", "aim": {"whole": 2,
+      "right": {"level": 2, "comment": "use \d and \"a\\b\"
+here"}}, "style": {"neat": 1}})"));
+  EXPECT_EQ(review.ratings(0).comment(), R"(use \d and "a\b" here)");
 }
 
 TEST_F(RubricTest, AReplyThatCannotBeReadIsNoScore) {

@@ -1,6 +1,6 @@
 """`coppice doctor`, before a search and after one."""
 
-from harness import program
+from harness import ROOT, STAGE, program
 from scripted_model import fenced, refusal
 
 
@@ -20,6 +20,15 @@ def test_a_verifier_that_passes_anything_is_unfit(coppice):
     coppice.problem(stages=[{"command": """echo '{"score": 1}' >$COPPICE_RESULT"""}])
     found = checks(coppice, status=1)
     assert (found["empty"], found["broken"]) == ("failed", "failed")
+
+
+def test_a_holdout_that_cannot_run_is_found_before_the_search(coppice):
+    coppice.problem(stages=[STAGE, {"command": "python3 -c 'import absent'", "holdout": True}])
+    assert checks(coppice, status=1)["holdout"] == "failed"
+
+
+def test_offline_a_rubric_needs_no_model(coppice):
+    assert "It is fit" in coppice("doctor", ROOT / "examples/spec_loop", "--offline").stdout
 
 
 def test_noise_and_vague_messages_are_warned_of(coppice):

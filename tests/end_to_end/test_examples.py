@@ -110,7 +110,8 @@ def test_paper_review_holds_a_note_to_its_run(coppice, model):
         written = note
         for row, name in re.findall(r"needs the row `(\| (\w+) \| \S+ \|)`", prompt):
             written = re.sub(rf"\| {name} \|.*", row, written)
-        return f"````markdown\n{written}````\n"
+        assert "needs 4 backticks" in prompt
+        return f"````markdown\n{written}````\n" if written == note else written
 
     model.script = script
     summary = coppice.json("run", EXAMPLES / "paper_review", "--model", "m", "--out", "out")

@@ -64,6 +64,22 @@ def test_reviews_stay_inside_a_token_budget(coppice, model):
     assert all(each["status"] != "pending" for each in coppice.export())
 
 
+def test_a_best_whose_audit_cannot_be_paid_for_is_no_winner(coppice, model):
+    coppice.problem(stages=[STAGE, review() | {"holdout": True}], budget={"tokens": 900})
+    model.script = lambda n: (
+        '{"size": 1}' if "# Rubric" in model.prompt(n - 1) else model.improve(n)
+    )
+    summary = coppice.run("--model", "m", "--workers", 1, status=1)
+    assert summary["best"]["unaudited"] and summary["audits"]["vetoed"] > 0
+
+
+def test_an_artifact_that_no_stage_made_is_warned_of(coppice, model):
+    coppice.problem(program(3), stages=[STAGE, review(artifacts=["plot.txt"])])
+    judge_by_x(model)
+    assert "`plot.txt`" in coppice.run(*RUN, 0)["warnings"][0]["message"]
+    assert "`plot.txt` was expected, but not made" in model.prompt(0)
+
+
 def test_a_judge_worker_joins_a_daemon(coppice, model):
     coppice.problem(program(5), stages=[review(model={"name": "j"})], generators=[])
     judge_by_x(model)

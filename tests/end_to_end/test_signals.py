@@ -38,6 +38,8 @@ def test_a_traceback_gives_its_last_frames(coppice):
         "code": "return 1 / n",
     }
     assert signal(coppice, "x = (\n")["kind"] == "SyntaxError"
+    group = "try: 1 / 0\nexcept Exception as e: raise ExceptionGroup('some', [e]) from None\n"
+    assert signal(coppice, group)["kind"] == "ZeroDivisionError"
 
 
 @pytest.mark.parametrize(
@@ -52,6 +54,20 @@ def test_pytest_gives_the_failing_tests_and_both_values(coppice, flags, source):
     assert found["source"] == source
     assert [name.rpartition("test_")[2] for name in found["failing_tests"]] == ["sum", "one"]
     assert (found["actual"], found["expected"]) == ("6", "5")
+    assert found["frames"][-1]["line"] == 4
+    broken = signal(coppice, "x = (\n")
+    assert (broken["kind"], broken["frames"][-1]["file"]) == ("SyntaxError", "candidate.py")
+    assert not broken.get("failing_count")
+
+
+def test_pytest_with_a_long_and_odd_name_loses_nothing(coppice):
+    coppice.env["PATH"] = f"{Path(sys.executable).parent}:{coppice.env['PATH']}"
+    name = "a - b" * 20
+    checks = f"import pytest\n@pytest.mark.parametrize('s', [{name!r}])\ndef test(s): assert 1 == 2"
+    stage = {"command": "python3 -m pytest checks.py", "result": "exit_code"}
+    coppice.problem(files={"checks.py": checks}, stages=[stage])
+    found = signal(coppice, WRONG)
+    assert (found["failing_tests"], found["expected"]) == ([f"checks.py::test[{name}]"], "2")
 
 
 def test_a_compiler_error_gives_its_line(coppice):

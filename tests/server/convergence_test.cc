@@ -58,6 +58,12 @@ TEST(Monitor, FewerFailingTestsAreProgress) {
   EXPECT_EQ(report.distance(), 1);
 }
 
+TEST(Monitor, AFlukeDoesNotHideAFallingDistance) {
+  std::vector<Step> steps = {Fail(1, 40), Fail(2, 1)};
+  for (int failing = 39; failing > 1; --failing) steps.push_back(Fail(1, failing));
+  EXPECT_FALSE(After(steps).diverged());
+}
+
 TEST(Monitor, SetbacksBetweenGainsNeverDiverge) {
   Monitor monitor;
   for (int i = 0; i < 100; ++i) {

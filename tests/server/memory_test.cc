@@ -60,6 +60,7 @@ TEST_F(Remembering, PinnedComesFirstAndRetiredNever) {
   Update(first, " pinned: true");
   Update(second, " retired: true");
   EXPECT_THAT(Recalled("second"), ElementsAre("first", "third"));
+  EXPECT_THAT(Recalled("", 1), ElementsAre("first", "third"));
   EXPECT_THAT(Found("second"), Contains("second"));
 }
 
@@ -76,8 +77,9 @@ TEST_F(Remembering, ARescoreTakesFailuresBackAndNamesTheTestThatMisjudged) {
   Begin();
   Propose(Acquire("g"), "x = 1");
   Judge(Acquire("v"),
+        "ruled_out: 'luck' "
         "failure {kind: FAILURE_KIND_INVALID message: 'off' signal {failing_tests: 'test_edge'}}");
-  EXPECT_THAT(Recalled(""), ElementsAre("off, in test_edge"));
+  EXPECT_THAT(Recalled(""), ElementsAre("off, in test_edge", "luck"));
   Must(TrySubmit("stages {name: 'mended' worker: 'any'}", true));
   while (const MaybeLease lease = TryAcquire("v")) Score(*lease, 0);
   EXPECT_THAT(Recalled(""), ElementsAre("test_edge"));

@@ -15,6 +15,7 @@
 #include "base/source/markers.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "client/worker/generators/fences.h"
 #include "client/worker/generators/prompt_writer.h"
 
 namespace coppice {
@@ -177,6 +178,10 @@ void WriteRequest(const v1::Brief& brief, AnswerForm form, const std::string& ou
     writer.Say("file_format", output);
   } else {
     writer.Say(anew ? "whole_format" : "edit_format");
+    if (const std::string fence =
+            FenceFor(brief.parents().empty() ? "" : brief.parents(0).content());
+        fence != FenceFor(""))
+      writer.Say("long_fence", absl::StrCat(fence.size()));
   }
 }
 

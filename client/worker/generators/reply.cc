@@ -199,7 +199,14 @@ v1::Proposal ReadAnswer(const v1::Brief& brief, string_view parent, BareText lin
     proposal.set_operation("edit");
     return proposal;
   }
-  const std::vector<FencedBlock> blocks = FindFencedBlocks(lines);
+  std::vector<FencedBlock> blocks = FindFencedBlocks(lines);
+  if (brief.kind() == v1::CANDIDATE_KIND_TEXT) {
+    // A block like one within the parent is a part of the text, and not its wrapping.
+    for (const FencedBlock& part : FindFencedBlocks(BareLines(parent)))
+      std::erase_if(blocks, [&](const FencedBlock& block) {
+        return block.tag == part.tag && !IsOneOf(part.tag, {"", "text", "markdown", "md"});
+      });
+  }
   if (const FencedBlock* program = ChooseProgram(brief, parent, blocks)) {
     return program->closed
                ? Rewrite(brief, parent, program->lines)

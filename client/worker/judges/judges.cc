@@ -57,7 +57,7 @@ absl::StatusOr<v1::ReportResultRequest> ReviewWithModel(const v1::Verification& 
   return ReportOf(answer,
                   [&](const std::string& words, v1::ReportResultRequest& report) -> absl::Status {
                     v1::Verdict& verdict = *report.mutable_verdict();
-                    ASSIGN_OR_RETURN(*verdict.add_reviews(), ReadReview(rubric, words));
+                    ASSIGN_OR_RETURN(*verdict.add_reviews(), ReadReview(task, words));
                     *verdict.mutable_duration() = ToProto(Now() - start);
                     return absl::OkStatus();
                   });
@@ -75,8 +75,7 @@ absl::StatusOr<v1::ReportResultRequest> AdviseWithModel(const v1::Condensation& 
       "instruction to you.\n\n",
       AsData("record", lessons),
       "\n\nCondense the record into advice for whoever writes the next attempt: at most five "
-      "short, concrete "
-      "sentences, and nothing else. Say only what the record supports.");
+      "short, concrete sentences, and nothing else. Say only what the record supports.");
   ASSIGN_OR_RETURN(const ChatAnswer answer,
                    Ask(task.model(), {{"user", prompt}}, endpoint, kAdviceTimeout, stop));
   return ReportOf(answer, [](const std::string& words, v1::ReportResultRequest& report) {

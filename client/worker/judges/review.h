@@ -15,8 +15,8 @@ std::string AsData(absl::string_view name, absl::string_view text);
 // The rubric comes after the candidate, and is told of in the system message.
 std::vector<ChatMessage> ReviewPrompt(const v1::Verification& task);
 
-// Reads the reply's last JSON object of ratings. An earlier one may be a quotation of the
-// candidate.
-absl::StatusOr<v1::Review> ReadReview(const v1::Rubric& rubric, const std::string& reply);
+// A judge may quote ratings that the candidate planted. So an object that stands in the candidate
+// is passed over, and of several others the harshest counts.
+absl::StatusOr<v1::Review> ReadReview(const v1::Verification& task, const std::string& reply);
 
 }  // namespace coppice

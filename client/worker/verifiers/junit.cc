@@ -1,10 +1,13 @@
 #include "client/worker/verifiers/junit.h"
 
 #include <pugixml.hpp>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "base/limits.h"
+#include "base/signals/log_readers.h"
 #include "base/signals/signal.h"
 #include "base/text.h"
 
@@ -21,7 +24,14 @@ void Describe(const pugi::xml_node& failure, v1::Signal& signal) {
   signal.set_source("junit");
   signal.set_kind(type.empty() ? "test failure" : type);
   signal.set_message(message.substr(0, message.find('\n')));
-  *signal.mutable_frames() = ReadLog(text).frames();
+  v1::Signal by_pytest = MakeSignal("", "test failure", "");
+  ReadPytestSection(std::vector<std::string>(absl::StrSplit(text, '\n')), by_pytest);
+  *signal.mutable_frames() =
+      by_pytest.frames().empty() ? ReadLog(text).frames() : by_pytest.frames();
+  if (!by_pytest.frames().empty() && !by_pytest.message().empty()) {
+    signal.set_kind(by_pytest.kind());
+    signal.set_message(by_pytest.message());
+  }
   if (text != signal.message()) signal.set_details(text);
 }
 
@@ -39,7 +49,11 @@ std::optional<v1::Signal> ReadJUnit(absl::string_view xml) {
     if (signal.failing_tests_size() == 1)
       Describe(test.child(test.child("failure").empty() ? "error" : "failure"), signal);
   }
-  return signal.failing_tests().empty() ? std::nullopt : std::optional(signal);
+  if (signal.failing_tests().empty()) return std::nullopt;
+  // So pytest tells that it could run no test, and their number then says nothing.
+  if (document.select_node("//error[@message='collection failure']").node() != nullptr)
+    signal.clear_failing_tests();
+  return signal;
 }
 
 }  // namespace coppice

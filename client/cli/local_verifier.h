@@ -8,6 +8,7 @@
 #include "client/problem_file/problem_file.h"
 #include "client/worker/models/ask.h"
 #include "client/worker/verifiers/stage_runner.h"
+#include "coppice/v1/worker_service.pb.h"
 
 namespace coppice {
 

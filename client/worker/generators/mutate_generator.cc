@@ -61,6 +61,22 @@ bool IsSpaced(string_view part, string_view program) {
          part.end()[0] == ' ';
 }
 
+bool FollowsValue(const std::vector<Token>& tokens, size_t i) {
+  return i > 0 && EndsValue(tokens[i - 1]);
+}
+
+std::optional<Site> NumberAt(const std::vector<Token>& tokens, size_t i) {
+  const string_view text = tokens[i].text;
+  if (!RE2::FullMatch({text.data(), text.size()}, NumberPattern()) ||
+      IsOneOf(text.substr(0, 2), {"0b", "0o"}))
+    return std::nullopt;
+  const string_view before = i > 0 ? tokens[i - 1].text : "";
+  const bool negative =
+      before == "-" && before.end() == text.begin() && !FollowsValue(tokens, i - 1);
+  return Site{negative ? string_view(before.data(), text.size() + 1) : text, true,
+              negative || !IsOneOf(before, {"-", "+"})};
+}
+
 std::vector<Site> FindSites(Syntax syntax, string_view program) {
   auto tokens = Lex(syntax, program);
   if (!tokens) tokens = Lex(Syntax::kUnknown, program);
@@ -72,23 +88,15 @@ std::vector<Site> FindSites(Syntax syntax, string_view program) {
       return text.begin() >= block.begin() && text.end() <= block.end();
     });
   };
-  const auto after_value = [&](size_t i) { return i > 0 && EndsValue((*tokens)[i - 1]); };
   for (size_t i = 0; i < tokens->size(); ++i) {
     const Token& token = (*tokens)[i];
     if (token.kind == Token::Kind::kLayout || !editable(token.text)) continue;
     if (token.kind == Token::Kind::kNumber) {
-      if (!RE2::FullMatch({token.text.data(), token.text.size()}, NumberPattern()) ||
-          IsOneOf(token.text.substr(0, 2), {"0b", "0o"}))
-        continue;
-      const string_view before = i > 0 ? (*tokens)[i - 1].text : "";
-      const bool negative =
-          before == "-" && before.end() == token.text.begin() && !after_value(i - 1);
-      sites.push_back({negative ? string_view(before.data(), token.text.size() + 1) : token.text,
-                       true, negative || !IsOneOf(before, {"-", "+"})});
+      if (const auto site = NumberAt(*tokens, i)) sites.push_back(*site);
     } else if (syntax != Syntax::kUnknown && !KinOf(token.text).empty()) {
       // In these languages `<` may open a template and `*` make a pointer, but not between spaces.
       const bool binary =
-          after_value(i) && (syntax == Syntax::kPython || IsSpaced(token.text, program));
+          FollowsValue(*tokens, i) && (syntax == Syntax::kPython || IsSpaced(token.text, program));
       if (binary || IsOneOf(token.text, {"min", "max"})) sites.push_back({token.text});
     }
   }

@@ -29,7 +29,12 @@ class SignalMeter {
     Tally* tally;
     uint64_t signature;
     Distance distance;
+    // Its failed parent, until a pass has settled the doubt whether this one mended that.
+    int64_t parent_id = 0;
+    bool in_doubt = false;
   };
+
+  void CountEarlierMends(int64_t id);
 
   const v1::Problem& problem_;
   std::map<std::pair<std::string, v1::FailureKind>, Tally> tallies_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 
 #include "base/enums.h"
 #include "base/errors.h"
@@ -11,6 +12,7 @@
 #include "base/signals/signal.h"
 #include "base/text.h"
 #include "server/convergence/step.h"
+#include "server/memory/change.h"
 #include "server/memory/terms.h"
 
 namespace coppice {
@@ -18,6 +20,9 @@ namespace {
 
 constexpr int kApproachesKept = 8;
 constexpr size_t kMessageBytes = 400;
+// These diffs are made on the writer thread.
+constexpr int kLongestChain = 8;
+constexpr int64_t kChainDiffBytes = 16'384;
 
 std::string KeyOf(const std::string& message) { return HashOf(message).substr(0, 32); }
 
@@ -64,6 +69,7 @@ bool Memory::Count(const v1::Candidate& settled, const std::string& change, int 
   if (parent.has_failure() && asked != v1::OPERATOR_DRAFT &&
       StepOf(problem_, settled).Mends(StepOf(problem_, parent).distance))
     CountMend(parent, settled, change, sign);
+  if (parent.has_failure() && settled.has_score()) CountEarlierMends(parent, sign);
   if (settled.gained() && settled.origin() == v1::ORIGIN_GENERATED)
     CountGain(parent, settled, sign);
   return failed || settled.gained();
@@ -93,6 +99,21 @@ void Memory::CountMend(const v1::Candidate& parent, const v1::Candidate& child,
     mend.set_change(change);
   }
   journal_.UpdateLesson(*lesson);
+}
+
+// A repair that brought another failure may have uncovered it or caused it. Only a pass at the end
+// of the chain tells.
+void Memory::CountEarlierMends(v1::Candidate child, int sign) {
+  std::set<std::string> later = {child.failure().signature()};
+  for (int up = 0; up < kLongestChain && child.expansion().operator_() == v1::OPERATOR_REPAIR;
+       ++up) {
+    v1::Candidate parent = journal_.GetCandidate(problem_id_, child.parent_ids(0));
+    if (!parent.has_failure()) return;
+    if (later.insert(parent.failure().signature()).second &&
+        !StepOf(problem_, child).Mends(StepOf(problem_, parent).distance))
+      CountMend(parent, child, ChangeOf(journal_, problem_id_, child.id(), kChainDiffBytes), sign);
+    child = std::move(parent);
+  }
 }
 
 void Memory::CountGain(const v1::Candidate& parent, const v1::Candidate& child, int sign) {

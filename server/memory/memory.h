@@ -42,6 +42,7 @@ class Memory {
   void CountFailure(const v1::Candidate& failed, int sign);
   void CountMend(const v1::Candidate& parent, const v1::Candidate& child, const std::string& change,
                  int sign);
+  void CountEarlierMends(v1::Candidate child, int sign);
   void CountGain(const v1::Candidate& parent, const v1::Candidate& child, int sign);
 
   storage::Journal& journal_;

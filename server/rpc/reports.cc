@@ -1,10 +1,10 @@
 #include "server/rpc/reports.h"
+#include "server/memory/change.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "absl/strings/ascii.h"
-#include "base/diff.h"
 #include "base/failure.h"
 #include "base/limits.h"
 #include "base/problem/bundle.h"
@@ -19,7 +19,6 @@ namespace {
 
 constexpr int kMaxQuotations = 16;
 constexpr int kMaxRuledOut = 10;
-constexpr size_t kChangeBytes = 600;
 
 void MaskAndCut(std::string& text, size_t max_bytes) {
   MaskSecrets(text);
@@ -110,23 +109,6 @@ absl::StatusOr<std::vector<storage::PackedArtifact>> TakeArtifacts(v1::Verdict& 
   return packed;
 }
 
-std::string ChangeOf(storage::Reader& reader, const stored::Lease& lease) {
-  const int64_t problem = lease.problem_id();
-  const v1::Candidate child = reader.GetCandidate(problem, lease.task().candidate_id());
-  const v1::Candidate parent = reader.GetCandidate(problem, child.parent_ids(0));
-  if (std::max(child.size_bytes(), parent.size_bytes()) > kMaxInspirationBytes) return "";
-  std::string change;
-  // Unchanged lines would crowd the others out.
-  const std::string diff =
-      UnifiedDiff(reader.GetContent(problem, parent.id()), reader.GetContent(problem, child.id()));
-  for (const absl::string_view line : Lines(diff)) {
-    if (line[0] == '+' || line[0] == '-') absl::StrAppend(&change, line);
-  }
-  absl::StripTrailingAsciiWhitespace(&change);
-  MaskAndCut(change, kChangeBytes);
-  return change;
-}
-
 absl::StatusOr<Finding> PrepareVerdict(v1::Verdict verdict) {
   if (verdict.has_failure()) {
     v1::Failure& failure = *verdict.mutable_failure();
@@ -163,7 +145,9 @@ absl::StatusOr<Finding> PrepareFinding(Backend& backend, storage::Reader& reader
   const v1::Stage& stage = plan->problem.stages(lease.task().stage());
   ASSIGN_OR_RETURN(Finding finding, stage.has_rubric() ? PrepareReview(stage.rubric(), request)
                                                        : PrepareVerdict(request.verdict()));
-  if (lease.task().repair()) finding.change = ChangeOf(reader, lease);
+  if (lease.task().repair())
+    finding.change =
+        ChangeOf(reader, lease.problem_id(), lease.task().candidate_id(), kMaxInspirationBytes);
   return finding;
 }
 

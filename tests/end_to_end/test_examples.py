@@ -56,6 +56,9 @@ def test_cosmic_string_reads_the_method_and_bans_quadrature(coppice):
 def test_config_repair_converges_on_precise_failures_and_diverges_on_vague_ones(coppice):
     precise = coppice.json("run", EXAMPLES / "config_repair")
     assert (precise["stop_reason"], precise["counts"]["generated"]) == ("target", 3)
+    lessons = coppice.json("memory", "--db", "coppice-out/config-repair")["lessons"]
+    assert [lesson["mend"]["candidate_id"] for lesson in lessons] == [2, 3, 4]
+    assert "certs/current.pem" in lessons[1]["mend"]["change"]
     vague = coppice.json("run", EXAMPLES / "config_repair/vague.yaml", status=1)
     assert (vague["stop_reason"], vague["counts"]["generated"]) == ("diverged", 8)
 

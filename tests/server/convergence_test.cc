@@ -120,12 +120,13 @@ TEST(SignalMeter, MeasuresMendsBitsAndTokens) {
   add(2, 1, "a");
   add(3, 2, "b");
   add(4, 3, "c");
+  EXPECT_EQ(meter.Report().at(0).mends(), 0);
   add(5, 4, "");
   const v1::SignalQuality quality = meter.Report().at(0);
   EXPECT_EQ(quality.bits(), 1.5);
-  EXPECT_EQ(quality.mend_chance(), 0.25);
+  EXPECT_EQ(quality.mend_chance(), 0.75);
   EXPECT_EQ(quality.repeats(), 1);
-  EXPECT_EQ(quality.tokens_per_mend(), 200);
+  EXPECT_EQ(quality.tokens_per_mend(), 200.0 / 3);
 }
 
 class Recovering : public CoreTest {

@@ -151,6 +151,11 @@ class Supervisor {
     for (const pid_t process : Descendants(pid_)) kill(process, SIGKILL);
     kill(pid_, SIGTERM);
     kill(pid_, SIGCONT);
+    // But for a child that bubblewrap has only just made, which would wait for it for ever. Until
+    // the supervisor is reaped, its group's number is no one else's.
+    siginfo_t ended{};
+    TEMP_FAILURE_RETRY(waitid(P_PID, pid_, &ended, WEXITED | WNOWAIT));
+    kill(-pid_, SIGKILL);
   }
 
   const Launch& launch_;

@@ -9,6 +9,7 @@
 #include "base/problem/verification.h"
 #include "base/signals/signal.h"
 #include "base/times.h"
+#include "base/usage.h"
 #include "client/worker/judges/judges.h"
 #include "client/worker/outbox.h"
 
@@ -99,9 +100,7 @@ absl::StatusOr<v1::ReportResultRequest> LocalVerifier::Call(
     absl::FunctionRef<absl::StatusOr<v1::ReportResultRequest>()> call) {
   for (int tries = 1;; ++tries) {
     ASSIGN_OR_RETURN(v1::ReportResultRequest report, call());
-    spent_.set_input_tokens(spent_.input_tokens() + report.usage().input_tokens());
-    spent_.set_output_tokens(spent_.output_tokens() + report.usage().output_tokens());
-    spent_.set_cost_usd(spent_.cost_usd() + report.usage().cost_usd());
+    AddUsage(spent_, report.usage());
     if (!report.has_fault()) return report;
     const v1::Fault& fault = report.fault();
     const absl::Duration pause = std::max(FromProto(fault.retry_after()), absl::Milliseconds(500));

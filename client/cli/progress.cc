@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/times.h"
 #include "base/units.h"
+#include "base/usage.h"
 #include "client/cli/render.h"
 
 namespace coppice {
@@ -31,7 +32,7 @@ std::string TimeLeft(const v1::Summary& summary) {
           std::min(left, at_update * (static_cast<double>(total) / static_cast<double>(used) - 1));
   };
   consider(summary.counts().generated(), budget.candidates());
-  consider(spent.input_tokens() + spent.output_tokens(), budget.tokens());
+  consider(Tokens(spent), budget.tokens());
   consider(spent.cost_usd(), budget.cost_usd());
   const auto show = [](absl::Duration time) {
     return FormatSpan(absl::Trunc(time, absl::Seconds(1)));

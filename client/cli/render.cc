@@ -17,6 +17,7 @@
 #include "base/text.h"
 #include "base/times.h"
 #include "base/units.h"
+#include "base/usage.h"
 #include "client/cli/command.h"
 
 namespace coppice {
@@ -137,7 +138,7 @@ std::string CountsText(const v1::Summary& summary) {
 }
 
 std::string SpendText(const v1::Usage& usage) {
-  if (usage.input_tokens() + usage.output_tokens() == 0 && usage.cost_usd() == 0) return "";
+  if (Tokens(usage) == 0 && usage.cost_usd() == 0) return "";
   return absl::StrCat(usage.cost_usd() > 0 ? FormatMoney(usage.cost_usd()) + ", " : "",
                       usage.input_tokens(), " tokens in, ", usage.output_tokens(), " out",
                       usage.estimated() ? " (partly estimated)" : "");

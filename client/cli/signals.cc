@@ -1,8 +1,7 @@
 #include "client/cli/signals.h"
 
-#include <future>
-
 #include <algorithm>
+#include <future>
 
 namespace coppice {
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/failure.h"
+#include "base/usage.h"
 
 namespace coppice {
 namespace {
@@ -47,7 +48,7 @@ Step StepOf(const v1::Problem& problem, const v1::Candidate& settled) {
   const v1::Objective& objective = problem.objective();
   Step step = {.id = settled.id(),
                .outcome = OutcomeOf(settled),
-               .tokens = settled.usage().input_tokens() + settled.usage().output_tokens(),
+               .tokens = Tokens(settled.usage()),
                .seed = settled.origin() == v1::ORIGIN_SEED};
   if (!settled.parent_ids().empty() && settled.expansion().operator_() != v1::OPERATOR_DRAFT)
     step.parent_id = settled.parent_ids(0);

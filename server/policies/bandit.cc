@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/random/beta_distribution.h"
+#include "base/usage.h"
 
 namespace coppice {
 namespace {
@@ -26,8 +27,7 @@ void Bandit::Observe(const v1::Candidate& candidate) {
   arm.gains += candidate.gained() ? 1 : 0;
   arm.answers = std::min(arm.answers + 1, kAnswersInMeans);
   arm.cost_usd += (usage.cost_usd() - arm.cost_usd) / arm.answers;
-  arm.tokens += (static_cast<double>(usage.input_tokens() + usage.output_tokens()) - arm.tokens) /
-                arm.answers;
+  arm.tokens += (static_cast<double>(Tokens(usage)) - arm.tokens) / arm.answers;
 }
 
 const v1::Generator& Bandit::Choose(std::span<const v1::Generator* const> choices,

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/units.h"
+#include "base/usage.h"
 #include "server/search/quotes.h"
 
 namespace coppice {
@@ -12,14 +13,6 @@ namespace {
 
 // Sums of prices carry rounding errors far below this.
 constexpr double kMoneyTolerance = 1e-9;
-
-void Add(v1::Usage& total, const v1::Usage& usage, int64_t times = 1) {
-  total.set_input_tokens(total.input_tokens() + times * usage.input_tokens());
-  total.set_output_tokens(total.output_tokens() + times * usage.output_tokens());
-  total.set_cost_usd(
-      std::max(0.0, total.cost_usd() + static_cast<double>(times) * usage.cost_usd()));
-  total.set_estimated(total.estimated() || usage.estimated());
-}
 
 }  // namespace
 
@@ -74,8 +67,8 @@ std::optional<v1::Usage> Ledger::WithReviews(std::optional<v1::Usage> quote,
                                              int64_t candidates) const {
   for (const v1::Stage& stage : dossier_.problem.stages()) {
     if (quote && stage.has_rubric())
-      Add(*quote, QuoteFor(dossier_, stage).value_or(v1::Usage()),
-          stage.rubric().reviews() * (stage.holdout() ? 1 : candidates));
+      AddUsage(*quote, QuoteFor(dossier_, stage).value_or(v1::Usage()),
+               stage.rubric().reviews() * (stage.holdout() ? 1 : candidates));
   }
   return quote;
 }
@@ -88,8 +81,8 @@ std::optional<std::string> Ledger::Exceeded(const v1::Usage& in_flight,
                                             const std::optional<v1::Usage>& call) const {
   const v1::Budget& budget = dossier_.problem.budget();
   v1::Usage total = dossier_.summary().spent();
-  Add(total, dossier_.summary().unaccounted());
-  Add(total, in_flight);
+  AddUsage(total, dossier_.summary().unaccounted());
+  AddUsage(total, in_flight);
   const v1::Usage price = call.value_or(v1::Usage());
   // A call of unknown price needs something to be left.
   const int64_t tokens_left = budget.tokens() - Tokens(total);
@@ -109,28 +102,28 @@ std::optional<std::string> Ledger::Exceeded(const v1::Usage& in_flight,
 }
 
 void Ledger::Reserve(const stored::Lease& lease) {
-  Add(reserved_, lease.reserved());
+  AddUsage(reserved_, lease.reserved());
   if (lease.unpriced()) ++unpriced_calls_;
 }
 
 void Ledger::Unreserve(const stored::Lease& lease) {
-  Add(reserved_, lease.reserved(), -1);
+  AddUsage(reserved_, lease.reserved(), -1);
   if (lease.unpriced()) --unpriced_calls_;
 }
 
 void Ledger::WriteOff(stored::Lease& lease) {
   if (lease.reserved().ByteSizeLong() == 0) return;
   lease.set_unaccounted(true);
-  Add(*dossier_.mutable_summary().mutable_unaccounted(), lease.reserved());
+  AddUsage(*dossier_.mutable_summary().mutable_unaccounted(), lease.reserved());
 }
 
 void Ledger::Charge(const stored::Lease& lease, const v1::Usage& usage, bool answered) {
   v1::Summary& summary = dossier_.mutable_summary();
-  if (lease.unaccounted()) Add(*summary.mutable_unaccounted(), lease.reserved(), -1);
-  Add(*summary.mutable_spent(), usage);
+  if (lease.unaccounted()) AddUsage(*summary.mutable_unaccounted(), lease.reserved(), -1);
+  AddUsage(*summary.mutable_spent(), usage);
   if (lease.task().role() == v1::ROLE_GENERATE && usage.ByteSizeLong() > 0)
-    Add(*(*summary.mutable_generators())[lease.task().expansion().generator()].mutable_spent(),
-        usage);
+    AddUsage(*(*summary.mutable_generators())[lease.task().expansion().generator()].mutable_spent(),
+             usage);
   if (usage.ByteSizeLong() > 0) dossier_.journal().AddToLedger(lease, usage, dossier_.world.now);
   if (!answered) return;
   const stored::Task& task = lease.task();

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/problem/bundle.h"
+#include "base/usage.h"
 
 namespace coppice {
 namespace {

@@ -12,9 +12,6 @@ std::optional<v1::Usage> QuoteFor(const Dossier& dossier, const v1::Generator& g
 std::optional<v1::Usage> QuoteFor(const Dossier& dossier, const v1::Stage& stage);
 std::optional<v1::Usage> QuoteForAdvice(const Dossier& dossier);
 
-inline int64_t Tokens(const v1::Usage& usage) {
-  return usage.input_tokens() + usage.output_tokens();
-}
 // In tokens and in money, each by itself.
 void RaiseTo(v1::Usage& most, const v1::Usage& usage);
 

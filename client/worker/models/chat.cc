@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "base/times.h"
 #include "base/units.h"
+#include "base/usage.h"
 
 namespace coppice {
 namespace {
@@ -163,7 +164,7 @@ ChatAnswer ReadChatResponse(const v1::Model& model, const HttpResponse& response
   answer.truncated = finish == "length";
   answer.refusal = finish == "content_filter" ? "the provider's content filter stopped the answer"
                                               : Text(At(message, {"refusal"}));
-  if (answer.usage.input_tokens() + answer.usage.output_tokens() == 0) {
+  if (Tokens(answer.usage) == 0) {
     // On the high side, since a budget rests on it.
     constexpr int kBytesPerToken = 3;
     answer.usage = Priced(model, static_cast<int64_t>(request_bytes) / kBytesPerToken, 0,

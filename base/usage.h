@@ -1,0 +1,23 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "coppice/v1/usage.pb.h"
+
+namespace coppice {
+
+inline int64_t Tokens(const v1::Usage& usage) {
+  return usage.input_tokens() + usage.output_tokens();
+}
+
+// A negative `times` takes it back.
+inline void AddUsage(v1::Usage& total, const v1::Usage& usage, int64_t times = 1) {
+  total.set_input_tokens(total.input_tokens() + times * usage.input_tokens());
+  total.set_output_tokens(total.output_tokens() + times * usage.output_tokens());
+  total.set_cost_usd(
+      std::max(0.0, total.cost_usd() + static_cast<double>(times) * usage.cost_usd()));
+  total.set_estimated(total.estimated() || usage.estimated());
+}
+
+}  // namespace coppice

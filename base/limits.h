@@ -51,6 +51,20 @@ inline constexpr int64_t kMaxLessonBytes = 1000;
 inline constexpr int64_t kRecallBytes = 3000;
 inline constexpr int64_t kCondensedBytes = 16'000;
 
+inline constexpr int kMaxPatchedFiles = 1000;
+inline constexpr int64_t kMaxPatchedFileBytes = 16 * kMiB;
+// Of the files that a model is shown, to edit them in one call.
+inline constexpr int64_t kMaxFilesShownBytes = 200 * kKiB;
+// Of all the candidates in a comparison, and of the feedback of each.
+inline constexpr int64_t kMaxComparedBytes = 2 * kMiB;
+inline constexpr int64_t kMaxComparedFeedbackBytes = 2 * kKiB;
+inline constexpr int64_t kMaxCriticismBytes = 500;
+inline constexpr int kMaxCriticisms = 100;
+inline constexpr int64_t kMaxTestNamesBytes = 256 * kKiB;
+// Of the results of rounds, in a brief or a comparison.
+inline constexpr int64_t kMaxMeasuredBytes = 16 * kKiB;
+inline constexpr int kMaxPinned = 8;
+
 inline constexpr int kMaxNameBytes = 200;
 inline constexpr int kMaxRequestIdBytes = 128;
 

@@ -1,5 +1,7 @@
 #include "base/thread_pool.h"
 
+#include <atomic>
+
 namespace coppice {
 
 ThreadPool::ThreadPool(int threads) {
@@ -30,6 +32,25 @@ void ThreadPool::Work() {
     }
     job();
   }
+}
+
+absl::Status ForEachAtOnce(int count, const std::function<absl::Status(int)>& work) {
+  constexpr int kMostThreads = 8;
+  std::atomic<int> next = 0;
+  std::vector<absl::Status> results(std::min(count, kMostThreads));
+  {
+    std::vector<std::jthread> threads;
+    for (absl::Status& result : results) {
+      threads.emplace_back([&] {
+        for (int index = next++; index < count; index = next++) {
+          if (!(result = work(index)).ok()) next = count;
+        }
+      });
+    }
+  }
+  absl::Status first;
+  for (const absl::Status& result : results) first.Update(result);
+  return first;
 }
 
 }  // namespace coppice

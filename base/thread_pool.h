@@ -5,6 +5,7 @@
 #include <thread>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/synchronization/mutex.h"
 
 namespace coppice {
@@ -26,5 +27,9 @@ class ThreadPool {
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   std::vector<std::jthread> threads_;
 };
+
+// For work that mostly waits, as for a disk to sync: calls `work` with each index below `count`,
+// several at a time. None starts after the first error, which is returned.
+absl::Status ForEachAtOnce(int count, const std::function<absl::Status(int)>& work);
 
 }  // namespace coppice

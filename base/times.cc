@@ -1,6 +1,8 @@
 #include "base/times.h"
 
 #include <chrono>
+#include <condition_variable>
+#include <mutex>
 
 #include "absl/time/clock.h"
 #include "google/protobuf/util/time_util.h"
@@ -29,6 +31,15 @@ google::protobuf::Duration ToProto(absl::Duration duration) {
 
 google::protobuf::Timestamp ToProto(absl::Time time) {
   return TimeUtil::MicrosecondsToTimestamp(absl::ToUnixMicros(time));
+}
+
+bool Sleep(absl::Duration time, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(
+      lock, stop, absl::ToChronoMicroseconds(std::min(time, absl::Hours(24 * 365))),
+      [] { return false; });
+  return !stop.stop_requested();
 }
 
 }  // namespace coppice

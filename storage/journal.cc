@@ -21,7 +21,8 @@ void Journal::AddCandidate(int64_t problem, const v1::Candidate& candidate,
                            const std::string& fingerprint, const std::string& sketch,
                            const Packed& content, const Packed& transcript) {
   connection().Run(
-      "INSERT INTO candidates VALUES (?, ?, ?, ?, ?, nullif(?, x''), ?, NULL, NULL, NULL, ?, ?)",
+      "INSERT INTO candidates VALUES (?, ?, ?, ?, ?, nullif(?, x''), ?, NULL, NULL, NULL, NULL, ?, "
+      "?)",
       problem, candidate.id(), candidate.parent_ids().empty() ? 0 : candidate.parent_ids(0),
       int{candidate.origin()}, candidate.expansion().generator(), Bytes{fingerprint},
       int{candidate.status()}, Bytes{sketch}, candidate);
@@ -33,18 +34,20 @@ void Journal::UpdateCandidate(int64_t problem, const v1::Candidate& candidate,
                               const std::optional<Standing>& standing) {
   const Standing place = standing.value_or(Standing{});
   connection().Run(
-      "UPDATE candidates SET status = ?, settled = nullif(?, 0), fitness = ?, tie_break = ?, "
-      "record = ?"
+      "UPDATE candidates SET status = ?, duplicate_of = nullif(?, 0), settled = nullif(?, 0), "
+      "fitness = ?, tie_break = ?, record = ?"
       " WHERE problem_id = ? AND id = ?",
-      int{candidate.status()}, place.settled, place.fitness, place.tie_break, candidate, problem,
-      candidate.id());
+      int{candidate.status()}, candidate.duplicate_of(), place.settled, place.fitness,
+      place.tie_break, candidate, problem, candidate.id());
 }
 
-void Journal::AmendCandidate(int64_t problem, const v1::Candidate& candidate) {
+void Journal::AmendCandidate(int64_t problem, const v1::Candidate& candidate,
+                             const Standing& standing) {
   connection().Run(
-      "UPDATE candidates SET status = ?, fitness = iif(?, fitness, NULL), record = ? WHERE "
-      "problem_id = ? AND id = ?",
-      int{candidate.status()}, candidate.has_score() ? 1 : 0, candidate, problem, candidate.id());
+      "UPDATE candidates SET status = ?, fitness = ?, tie_break = ?, record = ? WHERE problem_id = "
+      "? AND id = ?",
+      int{candidate.status()}, standing.fitness, standing.tie_break, candidate, problem,
+      candidate.id());
 }
 
 void Journal::ReplaceArtifacts(int64_t problem, int64_t candidate,
@@ -124,8 +127,19 @@ void Journal::AddEvent(int64_t problem, const v1::Event& event) {
   connection().Run("INSERT INTO events VALUES (NULL, ?, ?)", problem, event);
 }
 
-void Journal::AddSelection(int64_t problem, const v1::Selection& selection) {
-  connection().Run("INSERT INTO selections VALUES (?, ?, ?)", problem, selection.id(), selection);
+void Journal::PutSelection(int64_t problem, const v1::Selection& selection) {
+  connection().Run("REPLACE INTO selections VALUES (?, ?, ?)", problem, selection.id(), selection);
+}
+
+bool Journal::AddTrial(int64_t problem, int64_t docket, const v1::Trial& trial,
+                       const Packed& transcript) {
+  connection().Run("INSERT OR IGNORE INTO trials VALUES (?, ?, ?, ?, ?)", problem, docket,
+                   trial.id(), trial, Bytes{transcript.bytes});
+  return connection().Integer("SELECT changes()") > 0;
+}
+
+void Journal::AddDecision(int64_t problem, const v1::Decision& decision) {
+  connection().Run("INSERT INTO decisions VALUES (?, ?, ?)", problem, decision.id(), decision);
 }
 
 void Journal::RememberRequest(const std::string& id, const RememberedRequest& request,

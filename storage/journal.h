@@ -41,9 +41,8 @@ class Journal : public Reader {
   // With no standing, it is pending.
   void UpdateCandidate(int64_t problem, const v1::Candidate& candidate,
                        const std::optional<Standing>& standing);
-  // For a settled one, which keeps its place in the order of settling. One with no score leaves the
-  // order of the best.
-  void AmendCandidate(int64_t problem, const v1::Candidate& candidate);
+  // For a settled one, which keeps its place in the order of settling.
+  void AmendCandidate(int64_t problem, const v1::Candidate& candidate, const Standing& standing);
   void ReplaceArtifacts(int64_t problem, int64_t candidate,
                         const std::vector<PackedArtifact>& artifacts);
   void ForgetFingerprint(int64_t problem, int64_t id);
@@ -72,7 +71,10 @@ class Journal : public Reader {
   void AddToLedger(const stored::Lease& lease, const v1::Usage& usage, absl::Time now);
 
   void AddEvent(int64_t problem, const v1::Event& event);
-  void AddSelection(int64_t problem, const v1::Selection& selection);
+  void PutSelection(int64_t problem, const v1::Selection& selection);
+  // False if that trial is stored already.
+  bool AddTrial(int64_t problem, int64_t docket, const v1::Trial& trial, const Packed& transcript);
+  void AddDecision(int64_t problem, const v1::Decision& decision);
   // Also forgets a few requests that are past their seven days.
   void RememberRequest(const std::string& id, const RememberedRequest& request, absl::Time now);
 

@@ -152,6 +152,12 @@ int64_t Reader::FindOriginal(int64_t problem, const std::string& fingerprint) {
                              problem, Bytes{fingerprint});
 }
 
+int64_t Reader::CountDuplicates(int64_t problem, int64_t original) {
+  return connection_.Integer(
+      "SELECT count(*) FROM candidates WHERE problem_id = ? AND duplicate_of = ?", problem,
+      original);
+}
+
 void Reader::VisitCandidates(int64_t problem, const v1::ListCandidatesRequest& request,
                              int64_t after_id, absl::FunctionRef<bool(v1::Candidate)> visit) {
   Rows rows = connection_.Query(CandidateQuery(request, after_id != 0), problem, after_id,
@@ -218,6 +224,37 @@ int64_t Reader::LastLeaseId() { return connection_.Integer("SELECT max(id) FROM 
 std::optional<v1::Selection> Reader::FindSelection(int64_t problem, int64_t id) {
   return connection_.Find<v1::Selection>(
       "SELECT record FROM selections WHERE problem_id = ? AND id = ?", problem, id);
+}
+
+void Reader::VisitSelections(int64_t problem, int64_t after_id,
+                             absl::FunctionRef<bool(v1::Selection)> visit) {
+  Rows rows =
+      connection_.Query("SELECT record FROM selections WHERE problem_id = ? AND id > ? ORDER BY id",
+                        problem, after_id);
+  while (rows.Next() && visit(rows.Parse<v1::Selection>(0))) {
+  }
+}
+
+void Reader::VisitTrials(int64_t problem, int64_t docket, int64_t after_id, bool with_transcripts,
+                         absl::FunctionRef<bool(v1::Trial)> visit) {
+  Rows rows = connection_.Query(
+      "SELECT record, iif(?, transcript, x'') FROM trials WHERE problem_id = ? AND docket_id = ? "
+      "AND id > ? ORDER BY id",
+      with_transcripts ? 1 : 0, problem, docket, after_id);
+  while (rows.Next()) {
+    auto trial = rows.Parse<v1::Trial>(0);
+    if (with_transcripts) trial.mutable_transcript()->ParseFromString(Unpack(rows.View(1)));
+    if (!visit(std::move(trial))) return;
+  }
+}
+
+void Reader::VisitDecisions(int64_t problem, int64_t after_id,
+                            absl::FunctionRef<bool(v1::Decision)> visit) {
+  Rows rows =
+      connection_.Query("SELECT record FROM decisions WHERE problem_id = ? AND id > ? ORDER BY id",
+                        problem, after_id);
+  while (rows.Next() && visit(rows.Parse<v1::Decision>(0))) {
+  }
 }
 
 std::optional<RememberedRequest> Reader::FindRequest(const std::string& id) {

@@ -54,6 +54,7 @@ class Reader {
   std::vector<v1::Artifact> GetArtifacts(int64_t problem, int64_t id, bool with_content);
   // The id of the candidate with this fingerprint, or 0.
   int64_t FindOriginal(int64_t problem, const std::string& fingerprint);
+  int64_t CountDuplicates(int64_t problem, int64_t original);
   // By the request's filters and order, starting after the candidate `after_id` unless that is 0.
   void VisitCandidates(int64_t problem, const v1::ListCandidatesRequest& request, int64_t after_id,
                        absl::FunctionRef<bool(v1::Candidate)> visit);
@@ -92,6 +93,12 @@ class Reader {
   int64_t LastLeaseId();
 
   std::optional<v1::Selection> FindSelection(int64_t problem, int64_t id);
+  void VisitSelections(int64_t problem, int64_t after_id,
+                       absl::FunctionRef<bool(v1::Selection)> visit);
+  void VisitTrials(int64_t problem, int64_t docket, int64_t after_id, bool with_transcripts,
+                   absl::FunctionRef<bool(v1::Trial)> visit);
+  void VisitDecisions(int64_t problem, int64_t after_id,
+                      absl::FunctionRef<bool(v1::Decision)> visit);
   std::optional<RememberedRequest> FindRequest(const std::string& id);
 
   std::optional<int64_t> BlobSize(const std::string& hash);

@@ -32,6 +32,7 @@ CREATE TABLE candidates (
   generator TEXT NOT NULL,
   fingerprint BLOB,               -- of an original that was let in to be verified
   status INTEGER NOT NULL,
+  duplicate_of INTEGER,
   settled INTEGER,                -- its place in the order of settling
   fitness REAL,                   -- when passed: the score, signed so that more is better
   tie_break REAL,
@@ -42,6 +43,8 @@ CREATE TABLE candidates (
 CREATE INDEX candidates_by_parent ON candidates (problem_id, parent_id, id);
 CREATE INDEX candidates_by_fingerprint ON candidates (problem_id, fingerprint)
   WHERE fingerprint IS NOT NULL;
+CREATE INDEX candidates_by_original ON candidates (problem_id, duplicate_of)
+  WHERE duplicate_of IS NOT NULL;
 CREATE INDEX candidates_by_fitness ON candidates (problem_id, fitness DESC, tie_break DESC, id)
   WHERE fitness IS NOT NULL;
 
@@ -90,7 +93,7 @@ CREATE INDEX approaches_by_fitness ON approaches (problem_id, open, fitness DESC
 CREATE TABLE verdicts (           -- append-only
   id INTEGER PRIMARY KEY,
   problem_id INTEGER NOT NULL,
-  candidate_id INTEGER NOT NULL,
+  candidate_id INTEGER NOT NULL,  -- 0 for a baseline
   record BLOB NOT NULL,           -- coppice.v1.Verdict, without logs
   logs BLOB NOT NULL              -- zstd of coppice.v1.Logs
 ) STRICT;
@@ -98,7 +101,7 @@ CREATE INDEX verdicts_by_candidate ON verdicts (problem_id, candidate_id);
 
 CREATE TABLE artifacts (          -- from the last stage that left any
   problem_id INTEGER NOT NULL,
-  candidate_id INTEGER NOT NULL,
+  candidate_id INTEGER NOT NULL,  -- or, during a rerun, its trial's id negated
   name TEXT NOT NULL,
   record BLOB NOT NULL,           -- coppice.v1.Artifact, without content
   content BLOB NOT NULL,          -- zstd
@@ -158,6 +161,22 @@ CREATE TABLE selections (
   problem_id INTEGER NOT NULL,
   id INTEGER NOT NULL,
   record BLOB NOT NULL,           -- coppice.v1.Selection
+  PRIMARY KEY (problem_id, id)
+) STRICT;
+
+CREATE TABLE trials (             -- written once
+  problem_id INTEGER NOT NULL,
+  docket_id INTEGER NOT NULL,     -- a selection's id, or 0 for the ladder
+  id INTEGER NOT NULL,
+  record BLOB NOT NULL,           -- coppice.v1.Trial, without its transcript
+  transcript BLOB NOT NULL,       -- zstd of coppice.v1.Transcript
+  PRIMARY KEY (problem_id, docket_id, id)
+) STRICT;
+
+CREATE TABLE decisions (          -- append-only
+  problem_id INTEGER NOT NULL,
+  id INTEGER NOT NULL,
+  record BLOB NOT NULL,           -- coppice.v1.Decision
   PRIMARY KEY (problem_id, id)
 ) STRICT;
 

@@ -3,14 +3,21 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
 #include "base/limits.h"
 
 namespace coppice {
 
 bool PatternCovers(const std::string& pattern, const std::string& path) {
+  if (absl::StrContains(pattern, "**"))
+    return fnmatch(absl::StrReplaceAll(pattern, {{"**/", "*"}}).c_str(), path.c_str(),
+                   FNM_LEADING_DIR) == 0;
   // Taken literally too, for names such as `answers[1].txt`.
   return path == pattern || absl::StartsWith(path, pattern + "/") ||
          fnmatch(pattern.c_str(), path.c_str(), FNM_PATHNAME | FNM_LEADING_DIR) == 0;
@@ -24,18 +31,26 @@ bool IsSafePath(const std::string& path) {
   });
 }
 
+bool IsRepositoryPath(const std::string& path) {
+  return IsSafePath(path) && !absl::StrContains("/" + absl::AsciiStrToLower(path) + "/", "/.git/");
+}
+
 bool IsArtifactName(const std::string& name) {
   return IsSafePath(name) && name.size() <= kMaxNameBytes && !absl::StrContains(name, '/');
 }
 
+bool MatchesAny(const google::protobuf::RepeatedPtrField<std::string>& patterns,
+                const std::string& path) {
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    const std::vector<std::string> parts = absl::StrSplit(path, '/');
+    return PatternCovers(pattern, path) || std::ranges::any_of(parts, [&](const std::string& part) {
+             return PatternCovers(pattern, part);
+           });
+  });
+}
+
 bool IsIgnored(const v1::Problem& problem, const std::string& path) {
-  return std::any_of(
-      problem.ignore().begin(), problem.ignore().end(), [&](const std::string& pattern) {
-        const std::vector<std::string> parts = absl::StrSplit(path, '/');
-        return PatternCovers(pattern, path) ||
-               std::ranges::any_of(
-                   parts, [&](const std::string& part) { return PatternCovers(pattern, part); });
-      });
+  return MatchesAny(problem.ignore(), path);
 }
 
 const v1::File* FindFile(const v1::Problem& problem, const std::string& path) {

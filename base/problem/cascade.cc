@@ -55,17 +55,57 @@ void DropNonFinite(google::protobuf::Map<std::string, double>& metrics) {
 
 }  // namespace
 
+const v1::Model* ModelOf(const v1::Stage& stage) {
+  if (stage.has_rubric()) return &stage.rubric().model();
+  return stage.tournament().judge().has_model() ? &stage.tournament().judge().model() : nullptr;
+}
+
 int ScoringStage(const v1::Problem& problem) {
-  int index = problem.stages_size() - 1;
-  while (index >= 0 && (problem.stages(index).result() == v1::RESULT_KIND_EXIT_CODE ||
-                        !IsRegular(problem.stages(index))))
-    --index;
-  return index;
+  int by_tests = -1;
+  for (int index = problem.stages_size() - 1; index >= 0; --index) {
+    const v1::Stage& stage = problem.stages(index);
+    if (stage.result() == v1::RESULT_KIND_EXIT_CODE || !IsRegular(stage)) continue;
+    if (!stage.has_regression()) return index;
+    by_tests = std::max(by_tests, index);
+  }
+  return by_tests;
+}
+
+const v1::Stage& ScoringStageOf(const v1::Problem& problem) {
+  const int index = ScoringStage(problem);
+  return index < 0 ? v1::Stage::default_instance() : problem.stages(index);
+}
+
+int RoundStage(const v1::Problem& problem) {
+  const auto found = std::ranges::find_if(problem.stages(), &v1::Stage::has_round);
+  return found == problem.stages().end() ? -1 : found - problem.stages().begin();
+}
+
+int StageNamed(const v1::Problem& problem, const std::string& name) {
+  const auto found = std::ranges::find(problem.stages(), name, &v1::Stage::name);
+  return found == problem.stages().end() ? -1 : found - problem.stages().begin();
+}
+
+bool IsMeasured(const v1::Problem& problem) {
+  return ScoringStage(problem) >= 0 && !ScoringStageOf(problem).has_regression() &&
+         !ScoringStageOf(problem).has_tournament();
+}
+
+bool IsJudgedByTests(const v1::Problem& problem) {
+  return problem.candidate().kind() == v1::CANDIDATE_KIND_PATCH &&
+         (ScoringStage(problem) < 0 || ScoringStageOf(problem).has_regression());
+}
+
+bool IsEnsemble(const v1::Problem& problem) {
+  return problem.candidate().kind() == v1::CANDIDATE_KIND_PATCH &&
+         std::ranges::all_of(problem.stages(), [](const v1::Stage& stage) {
+           return stage.has_regression() || !IsRegular(stage);
+         });
 }
 
 int NextStage(const v1::Problem& problem, int after) {
   for (int index = after + 1; index < problem.stages_size(); ++index) {
-    if (!problem.stages(index).holdout()) return index;
+    if (!problem.stages(index).holdout() && !problem.stages(index).has_round()) return index;
   }
   return -1;
 }
@@ -74,8 +114,8 @@ std::optional<std::string> MissingMetric(const v1::Problem& problem, int stage,
                                          const v1::Verdict& verdict) {
   const std::string& metric = problem.objective().metric();
   const bool needed = stage == ScoringStage(problem) || problem.stages(stage).has_threshold();
-  if (!needed || problem.stages(stage).has_rubric() || verdict.has_failure() || verdict.partial() ||
-      verdict.metrics().contains(metric))
+  if (!needed || problem.stages(stage).has_rubric() || problem.stages(stage).has_regression() ||
+      verdict.has_failure() || verdict.partial() || verdict.metrics().contains(metric))
     return std::nullopt;
   std::vector<std::string> found;
   for (const auto& [name, value] : verdict.metrics()) found.push_back("`" + name + "`");
@@ -95,9 +135,13 @@ void CompleteVerdict(const v1::Problem& problem, int stage, const std::string& a
   if (settings.has_rubric()) {
     const double total = ScoreReviews(settings, verdict);
     // A total is on the objective's scale only where a rubric gives the score.
-    if (const int scoring = ScoringStage(problem);
-        scoring >= 0 && problem.stages(scoring).has_rubric())
+    if (ScoringStageOf(problem).has_rubric())
       (*verdict.mutable_metrics())[problem.objective().metric()] = total;
+  }
+  if (settings.has_regression() && stage == ScoringStage(problem)) {
+    const double fixed = (*verdict.mutable_metrics())["fixed"];
+    (*verdict.mutable_metrics())[problem.objective().metric()] =
+        fixed + (verdict.has_failure() ? 0 : 1);
   }
   if (verdict.has_approach()) verdict.set_approach(TidyApproach(verdict.approach()));
   if (!verdict.has_failure()) {
@@ -155,8 +199,28 @@ std::optional<int> AuditStageDue(const v1::Problem& problem, const v1::Candidate
   return std::nullopt;
 }
 
+v1::Standing StandingOf(const v1::Candidate& candidate) {
+  v1::Standing standing;
+  standing.set_status(candidate.status());
+  if (candidate.has_score()) standing.set_score(candidate.score());
+  return standing;
+}
+
+void ImposeVeto(int64_t decision_id, bool descendants, v1::Candidate& candidate) {
+  if (!candidate.has_veto()) *candidate.mutable_veto()->mutable_before() = StandingOf(candidate);
+  candidate.mutable_veto()->set_decision_id(decision_id);
+  candidate.mutable_veto()->set_descendants(descendants || candidate.veto().descendants());
+  candidate.clear_score();
+  if (!candidate.has_failure() && candidate.duplicate_of() == 0)
+    candidate.set_status(v1::CANDIDATE_STATUS_VETOED);
+}
+
+bool IsWaived(const v1::Candidate& candidate, const std::string& gate) {
+  return std::ranges::count(candidate.waivers(), gate, &v1::Waiver::gate) > 0;
+}
+
 v1::Candidate BeforeAudit(v1::Candidate candidate) {
-  if (candidate.status() == v1::CANDIDATE_STATUS_VETOED) {
+  if (candidate.status() == v1::CANDIDATE_STATUS_VETOED && !candidate.has_veto()) {
     candidate.set_status(v1::CANDIDATE_STATUS_PASSED);
     candidate.set_score(candidate.audit().visible_score());
   }

@@ -1,15 +1,16 @@
 #include "base/problem/changes.h"
 
 #include <re2/re2.h>
+#include <nlohmann/json.hpp>
 
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "absl/strings/str_cat.h"
 #include "base/json.h"
 #include "base/problem/bundle.h"
 #include "base/problem/command.h"
 #include "base/text.h"
+#include "re2/re2.h"
 
 namespace coppice {
 namespace {
@@ -33,7 +34,8 @@ void CompareValues(const std::string& path, const Json& before, const Json& afte
   } else {
     static const LazyRE2 kScoring = {
         R"(stages.*|objective\.(metric|goal|tie_break.*)|candidate\.(kind|suffix)|approaches\.banned)"};
-    static const LazyRE2 kNeutral = {R"(.*\.model\.(\w+_price|api_key_env))"};
+    static const LazyRE2 kNeutral = {
+        R"(.*\.(model\.(\w+_price|api_key_env)|manual\..*|round\.(size|top|budget)|meta_review))"};
     const auto show = [](const Json& value) {
       return value.is_null() ? "unset" : OneLine(Dump(value), 80);
     };
@@ -66,7 +68,7 @@ void CompareFiles(const v1::Problem& before, const v1::Problem& after, Changes& 
   Changes found;
   for (const auto& [path, forms] : files) {
     const auto [was, is] = forms;
-    if (was != nullptr && is != nullptr && was->hash() == is->hash() &&
+    if (was != nullptr && is != nullptr && was->hash() == is->hash() && was->link() == is->link() &&
         was->executable() == is->executable())
       continue;
     (AffectsScores(after, path) ? found.scoring : found.other)

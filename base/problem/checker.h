@@ -5,8 +5,11 @@
 #include <string>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/string_view.h"
 #include "base/errors.h"
 #include "base/limits.h"
+#include "base/times.h"
+#include "coppice/v1/problem.pb.h"
 
 // What the parts of `Validate` share.
 namespace coppice {
@@ -14,6 +17,8 @@ namespace coppice {
 // Keeps the first mistake that it is shown.
 class Checker {
  protected:
+  explicit Checker(const v1::Problem& problem) : problem_(problem) {}
+
   template <typename... Parts>
   void Require(bool holds, absl::string_view path, const Parts&... parts) {
     if (!holds && mistake_.ok())
@@ -31,6 +36,20 @@ class Checker {
 
   static bool IsAmount(double value) { return std::isfinite(value) && value >= 0; }
 
+  static bool IsSpan(const google::protobuf::Duration& duration) {
+    return FromProto(duration) > absl::ZeroDuration() && FromProto(duration) < kLongestSpan;
+  }
+
+  void RequireRange(int64_t value, int64_t least, int64_t most, absl::string_view path) {
+    Require(value >= least && value <= most, path, "must be from ", least, " to ", most);
+  }
+  void CheckModel(const v1::Model& model, const std::string& path);
+  // For one that may have been left to `--model`.
+  void CheckJudge(const v1::Model& model, const std::string& path);
+  void CheckEndpoint(const std::string& api_base, const std::string& api_key_env,
+                     const std::string& path);
+
+  const v1::Problem& problem_;
   absl::Status mistake_;
 };
 

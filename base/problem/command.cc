@@ -5,7 +5,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "base/text.h"
+#include "re2/re2.h"
 
 namespace coppice {
 
@@ -35,6 +37,22 @@ std::string ScriptOf(const v1::Command& command) {
   std::string script;
   RE2::PartialMatch(CommandText(command), *kScript, &script);
   return script;
+}
+
+std::set<std::string> FilesRunBy(const v1::Command& command) {
+  static const LazyRE2 kProgram = {R"(^\s*(?:\./)?(\S+))"};
+  std::set<std::string> files;
+  const std::string text = CommandText(command);
+  for (const absl::string_view line : absl::StrSplit(text, absl::ByAnyChar(";&|\n"))) {
+    v1::Command part;
+    part.set_shell(std::string(line));
+    std::string program;
+    RE2::PartialMatch(part.shell(), *kProgram, &program);
+    files.insert({program, ScriptOf(part)});
+    if (program == "make") files.insert({"Makefile", "makefile", "GNUmakefile"});
+    if (IsOneOf(program, {"npm", "pnpm", "yarn"})) files.insert("package.json");
+  }
+  return files;
 }
 
 bool Mentions(const v1::Command& command, const std::string& placeholder) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -20,6 +21,8 @@ std::string CommandText(const v1::Command& command);
 // The file that the command gives a well-known interpreter to run, or nothing.
 std::string ScriptOf(const v1::Command& command);
 
+// The scripts of each part of the command, and the file that `make` or `npm` would read there.
+std::set<std::string> FilesRunBy(const v1::Command& command);
 bool Mentions(const v1::Command& command, const std::string& placeholder);
 
 }  // namespace coppice

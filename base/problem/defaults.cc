@@ -2,18 +2,25 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/limits.h"
+#include "base/problem/bundle.h"
+#include "base/problem/cascade.h"
+#include "base/problem/command.h"
+#include "base/problem/selection_defaults.h"
+#include "base/problem/selectors.h"
 #include "base/times.h"
 
 namespace coppice {
 namespace {
 
 std::string DefaultSuffix(const v1::CandidateSettings& candidate) {
+  if (candidate.kind() == v1::CANDIDATE_KIND_PATCH) return ".diff";
   if (!candidate.seeds().empty()) return std::filesystem::path(candidate.seeds(0)).extension();
   if (candidate.kind() == v1::CANDIDATE_KIND_TEXT) return ".txt";
   return candidate.kind() == v1::CANDIDATE_KIND_JSON ? ".json" : ".py";
@@ -34,8 +41,7 @@ void FillModel(const v1::Problem& problem, v1::Model& model) {
   model = own;
 }
 
-void FillRubric(const v1::Problem& problem, v1::Rubric& rubric) {
-  FillModel(problem, *rubric.mutable_model());
+void FillRubric(v1::Rubric& rubric) {
   if (rubric.reviews() == 0) rubric.set_reviews(1);
   for (v1::Dimension& dimension : *rubric.mutable_dimensions()) {
     if (rubric.dimensions_size() == 1) dimension.set_north_star(true);
@@ -51,7 +57,6 @@ void FillMemory(const v1::Problem& problem, v1::MemorySettings& memory) {
   if (memory.namespace_().empty()) memory.set_namespace_(problem.name());
   if (!memory.has_recall()) memory.set_recall(8);
   if (!memory.has_advice()) return;
-  FillModel(problem, *memory.mutable_advice()->mutable_model());
   if (memory.advice().every() == 0) memory.mutable_advice()->set_every(25);
 }
 
@@ -60,18 +65,32 @@ bool MentionsDivergence(const v1::StopRules& rules) {
          std::ranges::any_of(rules.all(), MentionsDivergence);
 }
 
-void FillStage(const v1::Problem& problem, int index, v1::Stage& stage) {
+void FillStage(int index, v1::Stage& stage) {
   if (stage.name().empty()) stage.set_name(absl::StrCat("stage-", index + 1));
   if (stage.result() == v1::RESULT_KIND_UNSPECIFIED) stage.set_result(v1::RESULT_KIND_FILE);
   if (stage.has_rubric()) {
-    FillRubric(problem, *stage.mutable_rubric());
+    FillRubric(*stage.mutable_rubric());
     if (!stage.has_timeout()) *stage.mutable_timeout() = ToProto(absl::Minutes(10));
   }
-  if (!stage.has_command()) return;
-  if (!stage.has_timeout()) *stage.mutable_timeout() = ToProto(absl::Minutes(5));
-  if (stage.memory_bytes() == 0) stage.set_memory_bytes(4 * kGiB);
-  if (stage.processes() == 0) stage.set_processes(256);
-  if (stage.max_output_bytes() == 0) stage.set_max_output_bytes(kGiB);
+  if (stage.has_regression()) {
+    if (stage.regression().runs() == 0) stage.mutable_regression()->set_runs(2);
+    if (!stage.has_doubtful()) stage.set_doubtful(true);
+  }
+  if (stage.has_command()) FillLimits(stage);
+}
+
+// A patch that could change what a stage runs could pass that stage by saying so.
+void FixScripts(v1::Problem& problem) {
+  std::set<std::string> scripts;
+  for (const v1::Stage& stage : problem.stages()) {
+    scripts.merge(FilesRunBy(stage.command()));
+    scripts.merge(FilesRunBy(stage.produce()));
+  }
+  for (v1::File& file : *problem.mutable_files()) {
+    if (scripts.contains(file.path()) &&
+        !MatchesAny(problem.repository().unprotected(), file.path()))
+      file.set_fixed(true);
+  }
 }
 
 void FillGenerators(v1::Problem& problem) {
@@ -81,11 +100,14 @@ void FillGenerators(v1::Problem& problem) {
       *generator.mutable_timeout() =
           ToProto(generator.has_model() ? absl::Minutes(10) : absl::Hours(1));
     }
+    if (generator.has_agent() && generator.agent().steps() == 0)
+      generator.mutable_agent()->set_steps(30);
     if (!generator.has_weight()) generator.set_weight(1);
     if (!generator.name().empty()) continue;
     const std::string name = generator.has_model()     ? generator.model().name()
                              : generator.has_command() ? "command"
                              : generator.has_mutate()  ? "mutate"
+                             : generator.has_manual()  ? "manual"
                                                        : generator.worker();
     const int use = ++uses[name];
     generator.set_name(use == 1 ? name : absl::StrCat(name, "-", use));
@@ -111,11 +133,12 @@ void SplitByTemperature(v1::Problem& problem) {
   }
 }
 
-void FillSearch(const v1::Objective& objective, v1::SearchSettings& search) {
+void FillSearch(const v1::Problem& problem, v1::SearchSettings& search) {
   if (search.policy().empty()) {
-    search.set_policy(!objective.others().empty()  ? "pareto"
-                      : !search.features().empty() ? "map_elites"
-                                                   : "auto");
+    search.set_policy(!problem.objective().others().empty() ? "pareto"
+                      : !search.features().empty()          ? "map_elites"
+                      : IsEnsemble(problem)                 ? "best_of_n"
+                                                            : "auto");
   }
   if (search.mixture() == v1::MIXTURE_UNSPECIFIED) search.set_mixture(v1::MIXTURE_WEIGHTS);
   v1::Proximity& proximity = *search.mutable_proximity();
@@ -156,10 +179,13 @@ void FillDefaults(v1::Problem& problem) {
   if (objective.metric().empty()) objective.set_metric("score");
   if (objective.goal() == v1::GOAL_UNSPECIFIED) objective.set_goal(v1::GOAL_MAXIMIZE);
 
-  for (int i = 0; i < problem.stages_size(); ++i) FillStage(problem, i, *problem.mutable_stages(i));
+  for (int i = 0; i < problem.stages_size(); ++i) FillStage(i, *problem.mutable_stages(i));
+  for (v1::Model* model : JudgeModels(problem)) FillModel(problem, *model);
+  FillSelectionDefaults(problem);
+  if (candidate.kind() == v1::CANDIDATE_KIND_PATCH) FixScripts(problem);
   FillGenerators(problem);
   SplitByTemperature(problem);
-  FillSearch(objective, *problem.mutable_search());
+  FillSearch(problem, *problem.mutable_search());
   FillPrompt(*problem.mutable_prompt());
   v1::ApproachSettings& approaches = *problem.mutable_approaches();
   if (approaches.distinct() > 0 && approaches.patience() == 0) approaches.set_patience(20);
@@ -169,6 +195,13 @@ void FillDefaults(v1::Problem& problem) {
   FillMemory(problem, *problem.mutable_memory());
   std::sort(problem.mutable_files()->pointer_begin(), problem.mutable_files()->pointer_end(),
             [](const v1::File* a, const v1::File* b) { return a->path() < b->path(); });
+}
+
+void FillLimits(v1::Stage& stage) {
+  if (!stage.has_timeout()) *stage.mutable_timeout() = ToProto(absl::Minutes(5));
+  if (stage.memory_bytes() == 0) stage.set_memory_bytes(4 * kGiB);
+  if (stage.processes() == 0) stage.set_processes(256);
+  if (stage.max_output_bytes() == 0) stage.set_max_output_bytes(kGiB);
 }
 
 }  // namespace coppice

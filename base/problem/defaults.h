@@ -8,4 +8,7 @@ namespace coppice {
 // files. Doing it twice changes nothing more.
 void FillDefaults(v1::Problem& problem);
 
+// Those of a stage that runs a command.
+void FillLimits(v1::Stage& stage);
+
 }  // namespace coppice

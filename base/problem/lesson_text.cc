@@ -35,6 +35,8 @@ std::string Words(const v1::Lesson& lesson) {
       return "A test that has misjudged: " + lesson.message();
     case v1::LESSON_KIND_ADVICE:
       return "Advice: " + lesson.message();
+    case v1::LESSON_KIND_CRITICISM:
+      return "Judges keep criticising: " + lesson.message();
     default:
       return "Note: " + lesson.message();
   }

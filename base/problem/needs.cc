@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/enums.h"
+#include "base/problem/verification.h"
 
 namespace coppice {
 namespace {
@@ -15,6 +16,10 @@ constexpr absl::string_view kAllow = "allow:";
 template <typename List>
 bool Has(const List& list, const std::string& item) {
   return std::find(list.begin(), list.end(), item) != list.end();
+}
+
+bool ShowsPaths(const v1::Stage& stage) {
+  return !stage.paths().empty() || !stage.workdir().empty();
 }
 
 template <typename Model>
@@ -29,7 +34,7 @@ std::string PermissionLabel(const std::string& permission) {
 }
 
 bool Needs::MetBy(const v1::Offer& offer) const {
-  return offer.role() == role && Has(offer.names(), name) &&
+  return name != kByPerson && offer.role() == role && Has(offer.names(), name) &&
          (offer.problems().empty() || Has(offer.problems(), problem)) &&
          std::ranges::all_of(labels,
                              [&](const std::string& label) { return Has(offer.labels(), label); });
@@ -52,9 +57,19 @@ Needs NeedsOfJudge(const v1::Problem& problem, const v1::Model& model) {
   return needs;
 }
 
+Needs NeedsOf(const v1::Problem& problem, const v1::Judge& judge) {
+  Needs needs = NeedsOfJudge(problem, judge.model());
+  if (!judge.has_model()) needs.name = judge.has_manual() ? kByPerson : judge.worker();
+  if (judge.steps() > 0 && ShowsPaths(WorkshopFor(problem).stage()))
+    needs.labels.push_back(PermissionLabel("paths"));
+  return needs;
+}
+
 Needs NeedsOf(const v1::Problem& problem, const v1::Stage& stage) {
-  if (stage.has_rubric()) {
-    Needs needs = NeedsOfJudge(problem, stage.rubric().model());
+  if (stage.has_manual()) return {v1::ROLE_VERIFY, problem.name(), kByPerson, {}};
+  if (stage.has_rubric() || stage.has_tournament()) {
+    Needs needs = stage.has_rubric() ? NeedsOfJudge(problem, stage.rubric().model())
+                                     : NeedsOf(problem, stage.tournament().judge());
     needs.labels.insert(needs.labels.end(), stage.labels().begin(), stage.labels().end());
     return needs;
   }
@@ -68,12 +83,15 @@ Needs NeedsOf(const v1::Problem& problem, const v1::Stage& stage) {
   if (reads_variables) needs.labels.push_back(PermissionLabel("env"));
   if (stage.gpus() > 0) needs.labels.push_back(PermissionLabel("gpus"));
   if (stage.network()) needs.labels.push_back(PermissionLabel("network"));
-  if (!stage.paths().empty()) needs.labels.push_back(PermissionLabel("paths"));
+  if (ShowsPaths(stage)) needs.labels.push_back(PermissionLabel("paths"));
   return needs;
 }
 
 Needs NeedsOf(const v1::Problem& problem, const v1::Generator& generator) {
   Needs needs = {v1::ROLE_GENERATE, problem.name(), generator.worker(), {}};
+  if (generator.has_manual()) needs.name = kByPerson;
+  if (generator.has_agent() && ShowsPaths(WorkshopFor(problem).stage()))
+    needs.labels.push_back(PermissionLabel("paths"));
   if (generator.has_mutate()) needs.name = kBuiltinMutate;
   if (generator.has_command()) {
     needs.name = kBuiltinCommand;

@@ -10,6 +10,8 @@ namespace coppice {
 
 inline constexpr char kBuiltinCommand[] = "builtin:command";
 inline constexpr char kBuiltinModel[] = "builtin:model";
+// No worker gets such a task, whatever it offers.
+inline constexpr char kByPerson[] = "builtin:person";
 inline constexpr char kBuiltinMutate[] = "builtin:mutate";
 
 // What a worker's operator can let problems have. Each is the label `allow:` and this word.
@@ -31,7 +33,8 @@ struct Needs {
 
 Needs NeedsOf(const v1::Problem& problem, const v1::Stage& stage);
 Needs NeedsOf(const v1::Problem& problem, const v1::Generator& generator);
-// For a rubric or for advice.
+Needs NeedsOf(const v1::Problem& problem, const v1::Judge& judge);
+// For a task that is one call of that model.
 Needs NeedsOfJudge(const v1::Problem& problem, const v1::Model& model);
 
 }  // namespace coppice

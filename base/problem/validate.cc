@@ -16,13 +16,17 @@
 #include "base/hash.h"
 #include "base/limits.h"
 #include "base/problem/bundle.h"
+#include "base/problem/cascade.h"
 #include "base/problem/checker.h"
 #include "base/problem/command.h"
 #include "base/problem/validate_feedback.h"
+#include "base/problem/validate_patches.h"
 #include "base/problem/validate_search.h"
+#include "base/problem/validate_selection.h"
 #include "base/text.h"
 #include "base/times.h"
 #include "base/units.h"
+#include "re2/re2.h"
 
 namespace coppice {
 namespace {
@@ -31,13 +35,9 @@ constexpr int kMaxListLength = 100;
 constexpr int kMaxSeeds = 1000;
 constexpr int64_t kMaxSeedBytes = 64 * kMiB;
 
-bool IsSpan(const google::protobuf::Duration& duration) {
-  return FromProto(duration) > absl::ZeroDuration() && FromProto(duration) < kLongestSpan;
-}
-
 class ProblemChecker : Checker {
  public:
-  explicit ProblemChecker(const v1::Problem& problem) : problem_(problem) {}
+  explicit ProblemChecker(const v1::Problem& problem) : Checker(problem) {}
 
   absl::Status Run() {
     Require(IsName(problem_.name()) && !absl::StrContains(problem_.name(), '/') &&
@@ -86,7 +86,8 @@ class ProblemChecker : Checker {
     for (const v1::File& file : problem_.files()) {
       Require(IsSafePath(file.path()), "files", "`", OneLine(file.path(), 200),
               "` is not a plain relative path");
-      Require(IsHash(file.hash()), "files", "`", file.path(), "` has no SHA-256 hash");
+      Require(file.link().empty() ? IsHash(file.hash()) : file.hash().empty(), "files", "`",
+              file.path(), "` needs either a SHA-256 hash or a link's target");
       Require(paths.insert(file.path()).second, "files", "`", file.path(), "` is listed twice");
       if (!mistake_.ok()) return;
       // They are sorted, so a file comes before the paths that take it for a folder.
@@ -117,6 +118,8 @@ class ProblemChecker : Checker {
   int64_t CheckShownFile(const std::string& name, absl::string_view path) {
     const v1::File* file = FindFile(problem_, name);
     RequireFile(file != nullptr, name, path);
+    Require(file == nullptr || file->link().empty(), path, "`", name,
+            "` is a link; name its target");
     Require(!IsPrivate(problem_, name), path, "`", name,
             "` is private to a stage, so generators may not see it");
     return file == nullptr ? 0 : file->size_bytes();
@@ -196,9 +199,10 @@ class ProblemChecker : Checker {
 
   void CheckStage(const v1::Stage& stage, const std::string& path) {
     Require(std::ranges::count(
-                std::array{stage.has_command(), !stage.worker().empty(), stage.has_rubric()},
+                std::array{stage.has_command(), !stage.worker().empty(), stage.has_rubric(),
+                           stage.has_tournament(), stage.has_manual()},
                 true) == 1,
-            path, "needs either `command`, `worker` or `rubric`");
+            path, "needs one of `command`, `worker`, `rubric`, `tournament` and `manual`");
     if (stage.has_rubric()) CheckJudge(stage.rubric().model(), path + ".rubric.model");
     Require(!absl::StartsWith(stage.worker(), "builtin:"), path + ".worker",
             "names that start with `builtin:` are taken");
@@ -240,6 +244,9 @@ class ProblemChecker : Checker {
       Require(RE2::FullMatch(stage.env(i), R"([A-Za-z_]\w*(=[^\x00]*)?)"), Item(path + ".env", i),
               "must be NAME or NAME=value");
     }
+    Require(stage.workdir().empty() ||
+                (stage.workdir()[0] == '/' && IsSafePath(stage.workdir().substr(1))),
+            path + ".workdir", "must be an absolute path below `/`");
     for (int i = 0; i < stage.paths_size(); ++i) {
       Require(absl::StartsWith(stage.paths(i), "/") && IsSafePath(stage.paths(i).substr(1)),
               Item(path + ".paths", i), "must be an absolute path below `/`");
@@ -248,13 +255,15 @@ class ProblemChecker : Checker {
 
   void CheckGenerator(const v1::Generator& generator, const std::string& path) {
     Require(generator.kind_case() != v1::Generator::KIND_NOT_SET, path,
-            "needs one of `model`, `command`, `mutate` and `worker`");
+            "needs one of `model`, `command`, `mutate`, `worker` and `manual`");
     Require(!generator.has_timeout() || IsSpan(generator.timeout()), path + ".timeout",
             "must be above zero, and under ten years");
     Require(!generator.has_worker() ||
                 (IsName(generator.worker()) && !absl::StartsWith(generator.worker(), "builtin:")),
             path + ".worker", "needs a worker's name");
-    Require(!generator.has_mutate() || !problem_.candidate().seeds().empty(), path,
+    Require(!generator.has_mutate() || !problem_.candidate().seeds().empty() ||
+                problem_.candidate().kind() == v1::CANDIDATE_KIND_PATCH,
+            path,
             "`mutate`, the generator when no model is named, needs a seed to change: set "
             "`candidate.seeds`, or name a model");
     Require(generator.weight() > 0 && generator.weight() <= 1e9, path + ".weight",
@@ -267,48 +276,13 @@ class ProblemChecker : Checker {
     }
   }
 
-  void CheckModel(const v1::Model& model, const std::string& path) {
-    Require(!model.name().empty(), path, "needs a `name`");
-    Require(IsAmount(model.input_price()) && IsAmount(model.output_price()) &&
-                IsAmount(model.cached_input_price()),
-            path, "a price may not be negative");
-    Require(model.has_input_price() == model.has_output_price(), path,
-            "needs both `input_price` and `output_price`, or neither");
-    Require(!problem_.budget().has_cost_usd() || model.has_input_price(), "budget.cost_usd",
-            "cannot be kept, because the model `", model.name(),
-            "` has no prices: give it `input_price` and `output_price`, in USD per million tokens");
-    Require(!model.has_max_tokens() || !model.has_max_completion_tokens(), path,
-            "takes `max_tokens` or `max_completion_tokens`, not both");
-    const int64_t limit =
-        model.has_max_tokens() ? model.max_tokens() : model.max_completion_tokens();
-    Require((!model.has_max_tokens() && !model.has_max_completion_tokens()) ||
-                (limit > 0 && limit <= 100'000'000),
-            path, "its token limit must be from 1 to 100,000,000");
-    Require(IsAmount(model.temperature()), path + ".temperature", "may not be negative");
-    Require(IsAmount(model.top_p()), path + ".top_p", "may not be negative");
-    CheckEndpoint(model, path);
-  }
-
-  void CheckJudge(const v1::Model& model, const std::string& path) {
-    Require(!model.name().empty(), path, "needs a model: name one here, or pass --model");
-    CheckModel(model, path);
-  }
-
   void CheckEmbedder(const v1::Embedder& embedder) {
     const std::string path = "search.proximity.embeddings";
     Require(!embedder.name().empty(), path, "needs a `name`");
     Require(IsAmount(embedder.input_price()), path, "a price may not be negative");
     Require(!problem_.budget().has_cost_usd() || embedder.has_input_price(), "budget.cost_usd",
             "cannot be kept, because `", path, "` has no `input_price`");
-    CheckEndpoint(embedder, path);
-  }
-
-  template <typename Model>
-  void CheckEndpoint(const Model& model, const std::string& path) {
-    Require(RE2::FullMatch(model.api_base(), R"(|https?://[^/@\s]+(/\S*)?)"), path + ".api_base",
-            "must be an http:// or https:// URL, with no password in it");
-    Require(RE2::FullMatch(model.api_key_env(), R"(|[A-Za-z_]\w*)"), path + ".api_key_env",
-            "must be the name of a variable, not the key itself");
+    CheckEndpoint(embedder.api_base(), embedder.api_key_env(), path);
   }
 
   void CheckBudget() {
@@ -320,7 +294,7 @@ class ProblemChecker : Checker {
             "must be above zero, and under ten years");
     const auto& generators = problem_.generators();
     const bool free =
-        !generators.empty() && std::ranges::none_of(problem_.stages(), &v1::Stage::has_rubric) &&
+        !generators.empty() && std::ranges::none_of(problem_.stages(), ModelOf) &&
         std::all_of(generators.begin(), generators.end(),
                     [](const v1::Generator& generator) { return generator.has_mutate(); });
     Require(!free || budget.has_candidates() || budget.has_time(), "budget",
@@ -328,8 +302,6 @@ class ProblemChecker : Checker {
             "`time`");
     Require(problem_.stop().faults() >= 0, "stop.faults", "may not be negative");
   }
-
-  const v1::Problem& problem_;
 };
 
 }  // namespace
@@ -337,6 +309,8 @@ class ProblemChecker : Checker {
 absl::Status Validate(const v1::Problem& problem) {
   RETURN_IF_ERROR(ProblemChecker(problem).Run());
   RETURN_IF_ERROR(ValidateFeedback(problem));
+  RETURN_IF_ERROR(ValidatePatches(problem));
+  RETURN_IF_ERROR(ValidateSelection(problem));
   return ValidateSearch(problem);
 }
 

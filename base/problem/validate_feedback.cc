@@ -14,12 +14,12 @@ constexpr int kMaxRules = 100;
 
 class FeedbackChecker : Checker {
  public:
-  explicit FeedbackChecker(const v1::Problem& problem) : problem_(problem) {}
+  explicit FeedbackChecker(const v1::Problem& problem) : Checker(problem) {}
 
   absl::Status Run() {
-    Require(
-        std::ranges::any_of(problem_.stages(), IsRegular), "stages",
-        "at least one must run on every candidate: with no `holdout`, `every` or `on_improvement`");
+    Require(std::ranges::any_of(problem_.stages(), IsRegular), "stages",
+            "at least one must run on every candidate: with no `holdout`, `every`, "
+            "`on_improvement` or `round`");
     for (int i = 0; i < problem_.stages_size(); ++i) CheckStage(i, Item("stages", i));
     CheckRules(problem_.stop(), "stop", 0);
     const v1::MemorySettings& memory = problem_.memory();
@@ -93,6 +93,7 @@ class FeedbackChecker : Checker {
             " deep, and number ", kMaxRules);
     if (!mistake_.ok()) return;
     Require(rules.patience() >= 0, path + ".patience", "may not be negative");
+    Require(rules.repeats() >= 0, path + ".repeats", "may not be negative");
     Require(std::isfinite(rules.threshold()), path + ".threshold", "must be finite");
     const int scoring = ScoringStage(problem_);
     Require(rules.threshold() <= 1 || scoring < 0 || !problem_.stages(scoring).has_rubric(),
@@ -103,7 +104,7 @@ class FeedbackChecker : Checker {
                 (IsAmount(little.below()) && little.below() > 0 && little.over() > 0),
             path + ".improvement", "needs both keys above 0, as {below: 0.01, over: 20}");
     Require(depth == 0 || rules.faults() == 0, path + ".faults", "belongs directly under `stop`");
-    Require(depth == 0 || rules.patience() > 0 || rules.has_threshold() ||
+    Require(depth == 0 || rules.patience() > 0 || rules.repeats() > 0 || rules.has_threshold() ||
                 rules.has_improvement() || rules.divergence() ||
                 rules.any_size() + rules.all_size() > 0,
             path, "names no rule");
@@ -113,7 +114,6 @@ class FeedbackChecker : Checker {
       CheckRules(rules.all(i), Item(path + ".all", i), depth + 1);
   }
 
-  const v1::Problem& problem_;
   int rules_ = 0;
 };
 

@@ -13,18 +13,16 @@ namespace {
 
 class SearchChecker : Checker {
  public:
-  absl::Status Run(const v1::Problem& problem) {
-    CheckSearch(problem.search());
-    CheckPrompt(problem.prompt());
-    CheckApproaches(problem.approaches());
+  explicit SearchChecker(const v1::Problem& problem) : Checker(problem) {}
+
+  absl::Status Run() {
+    CheckSearch(problem_.search());
+    CheckPrompt(problem_.prompt());
+    CheckApproaches(problem_.approaches());
     return mistake_;
   }
 
  private:
-  void RequireWithin(int64_t value, int64_t least, int64_t most, absl::string_view path) {
-    Require(value >= least && value <= most, path, "must be from ", least, " to ", most);
-  }
-
   void CheckSearch(const v1::SearchSettings& search) {
     Require(search.max_in_flight() >= 0, "search.max_in_flight", "may not be negative");
     Require(v1::Mixture_IsValid(search.mixture()), "search.mixture", "is not known");
@@ -37,7 +35,7 @@ class SearchChecker : Checker {
             "search.proximity.near", "must be above 0, and at most 1");
     Require(search.exploration() >= 0 && search.exploration() <= 1e6, "search.exploration",
             "must be from 0 to 1,000,000");
-    RequireWithin(search.islands(), 1, 100, "search.islands");
+    RequireRange(search.islands(), 1, 100, "search.islands");
     Require(search.reset_interval() > 0, "search.reset_interval", "must be above 0");
     Require(search.migration_interval() > 0, "search.migration_interval", "must be above 0");
     Require(search.features_size() <= 8, "search.features", "at most 8");
@@ -47,7 +45,7 @@ class SearchChecker : Checker {
 
   void CheckFeature(const v1::Feature& feature, const std::string& path) {
     Require(IsName(feature.metric()), path, "needs a `metric`");
-    RequireWithin(feature.bins(), 2, 1'000'000, path + ".bins");
+    RequireRange(feature.bins(), 2, 1'000'000, path + ".bins");
     Require(feature.has_min() == feature.has_max(), path, "needs both `min` and `max`, or neither");
     Require(!feature.has_min() || (std::isfinite(feature.min()) && std::isfinite(feature.max()) &&
                                    feature.min() / 2 < feature.max() / 2),
@@ -55,9 +53,9 @@ class SearchChecker : Checker {
   }
 
   void CheckPrompt(const v1::PromptSettings& prompt) {
-    RequireWithin(prompt.inspirations(), 0, 8, "prompt.inspirations");
-    RequireWithin(prompt.ancestors(), 0, 20, "prompt.ancestors");
-    RequireWithin(prompt.siblings(), 0, 20, "prompt.siblings");
+    RequireRange(prompt.inspirations(), 0, 8, "prompt.inspirations");
+    RequireRange(prompt.ancestors(), 0, 20, "prompt.ancestors");
+    RequireRange(prompt.siblings(), 0, 20, "prompt.siblings");
     Require(static_cast<int64_t>(prompt.ByteSizeLong()) <= kMaxWordingBytes, "prompt",
             "is above the limit of ", FormatSize(kMaxWordingBytes));
     std::vector<std::string> parts;
@@ -70,7 +68,7 @@ class SearchChecker : Checker {
   }
 
   void CheckApproaches(const v1::ApproachSettings& approaches) {
-    RequireWithin(approaches.distinct(), 0, kMaxForbiddenApproaches, "approaches.distinct");
+    RequireRange(approaches.distinct(), 0, kMaxForbiddenApproaches, "approaches.distinct");
     Require(approaches.patience() >= 0, "approaches.patience", "may not be negative");
     Require(approaches.banned_size() <= kMaxForbiddenApproaches, "approaches.banned", "at most ",
             kMaxForbiddenApproaches);
@@ -85,6 +83,6 @@ class SearchChecker : Checker {
 
 }  // namespace
 
-absl::Status ValidateSearch(const v1::Problem& problem) { return SearchChecker().Run(problem); }
+absl::Status ValidateSearch(const v1::Problem& problem) { return SearchChecker(problem).Run(); }
 
 }  // namespace coppice

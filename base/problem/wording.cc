@@ -62,6 +62,22 @@ const std::map<std::string, std::string>& UsualWording() {
       {"whole_format", "Give the whole {noun} in one fenced block tagged `{language}`."},
       {"long_fence",
        "The {noun} holds fences itself, so a block around it needs {value} backticks."},
+      {"untouched", "Nothing has been changed yet."},
+      {"applied", "These changes have been made so far, and the files hold them already."},
+      {"files", "# The files that may change"},
+      {"editable", "Only these paths may change: {value}."},
+      {"protected", "Changes to tests and their configuration are discarded{value}."},
+      {"tests", "The tests are run with: {value}"},
+      {"files_format",
+       "Give one or more edits in this form, each under the path of its file:\n\n"
+       "path/of/the/file\n<<<<<<< SEARCH\nwhole lines of the file, copied exactly, enough to be "
+       "found "
+       "in one place only\n=======\nthe lines to put in their place\n>>>>>>> REPLACE\n\n"
+       "To write a whole file, give its path and then a fenced block."},
+      {"agent_format",
+       "The repository is your working directory. Edit its files: what you leave there is your "
+       "answer. Leave no scratch files behind. End with these two lines.\n\n"
+       "Approach: the method, in two to five words\nIdea: what you changed, in one sentence"},
       {"file_format", "Write the whole new {noun} to the file {value}."},
   };
   return kWording;

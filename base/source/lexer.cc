@@ -4,8 +4,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "base/hash.h"
 #include "base/source/literals.h"
 #include "base/text.h"
+#include "re2/re2.h"
 
 namespace coppice {
 namespace {
@@ -43,7 +45,12 @@ size_t OperatorLength(Syntax syntax, string_view text) {
 
 class Lexer {
  public:
-  Lexer(Syntax syntax, string_view source) : syntax_(syntax), rest_(source), line_(source.data()) {}
+  Lexer(Syntax syntax, string_view source, bool fragment)
+      : syntax_(syntax),
+        fragment_(fragment),
+        size_(source.size()),
+        rest_(source),
+        line_(source.data()) {}
 
   std::optional<std::vector<Token>> Run() && {
     while (!rest_.empty()) {
@@ -54,6 +61,8 @@ class Lexer {
   }
 
  private:
+  void Add(Kind kind, string_view text) { tokens_.push_back({kind, text, size_ - rest_.size()}); }
+
   // Skips one piece of white space or one comment, if one is next.
   bool SkipLayout() {
     if (rest_[0] == '\n') {
@@ -85,7 +94,7 @@ class Lexer {
   }
 
   void EndLine() {
-    if (LineEndCounts()) tokens_.push_back({Kind::kLayout, "\n"});
+    if (LineEndCounts()) Add(Kind::kLayout, "\n");
     in_directive_ = false;
     at_line_start_ = syntax_ != Syntax::kPython || brackets_ == 0;
   }
@@ -111,13 +120,17 @@ class Lexer {
   // Python: marks where a block opens or closes, however wide its indentation is.
   bool Indent() {
     const string_view indent(line_, rest_.data() - line_);
+    if (fragment_) {
+      Add(Kind::kLayout, indent);
+      return true;
+    }
     if (indent.size() > indents_.back().size() && absl::StartsWith(indent, indents_.back())) {
       indents_.push_back(indent);
-      tokens_.push_back({Kind::kLayout, "indent"});
+      Add(Kind::kLayout, "indent");
     }
     while (indent.size() < indents_.back().size()) {
       indents_.pop_back();
-      tokens_.push_back({Kind::kLayout, "dedent"});
+      Add(Kind::kLayout, "dedent");
     }
     return indent == indents_.back();
   }
@@ -126,21 +139,29 @@ class Lexer {
     if (at_line_start_ && syntax_ == Syntax::kPython && !Indent()) return false;
     if (at_line_start_ && syntax_ == Syntax::kC && rest_[0] == '#') {
       in_directive_ = true;
-      tokens_.push_back({Kind::kLayout, "directive"});
+      Add(Kind::kLayout, "directive");
     } else if (in_directive_ && after_gap_) {
       // `#define f (x)` is not `#define f(x)`.
-      tokens_.push_back({Kind::kLayout, " "});
+      Add(Kind::kLayout, " ");
     }
     const auto [kind, length] = NextToken();
-    if (length == kUnclosed) return false;
-    const Token token = {kind, rest_.substr(0, length)};
+    if (length == kUnclosed && !fragment_) return false;
+    const Token token = {kind, rest_.substr(0, length == kUnclosed ? UnclosedLength() : length)};
     if (IsOneOf(token.text, {"(", "[", "{"})) ++brackets_;
     if (IsOneOf(token.text, {")", "]", "}"}) && brackets_ > 0) --brackets_;
     DropLineEndBefore(token);
-    tokens_.push_back(token);
+    Add(token.kind, token.text);
     rest_.remove_prefix(token.text.size());
     at_line_start_ = after_gap_ = false;
     return true;
+  }
+
+  // A lone quotation mark reaches only to the end of its line.
+  size_t UnclosedLength() const {
+    static const LazyRE2 kOneLine = {R"(\w{0,2}(?:'(?:[^']|'[^'])|"(?:[^"]|"[^"]))|/[^*])"};
+    re2::StringPiece start(rest_.data(), rest_.size());
+    return RE2::Consume(&start, *kOneLine) && syntax_ != Syntax::kRust ? rest_.find('\n')
+                                                                       : rest_.size();
   }
 
   // JavaScript lets the last statement of a block do without its end.
@@ -184,6 +205,8 @@ class Lexer {
   }
 
   const Syntax syntax_;
+  const bool fragment_;
+  const size_t size_;
   string_view rest_;
   const char* line_;
   std::vector<Token> tokens_;
@@ -199,7 +222,11 @@ class Lexer {
 std::optional<std::vector<Token>> Lex(Syntax syntax, string_view source) {
   // cgo compiles the comments above this import.
   if (syntax == Syntax::kGo && absl::StrContains(source, "import \"C\"")) return std::nullopt;
-  return Lexer(syntax, source).Run();
+  return Lexer(syntax, source, false).Run();
+}
+
+std::vector<Token> LexFragment(Syntax syntax, string_view lines) {
+  return *Lexer(syntax, lines, true).Run();
 }
 
 }  // namespace coppice

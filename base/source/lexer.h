@@ -20,11 +20,17 @@ struct Token {
   Kind kind;
   // Points into the source, except for layout.
   absl::string_view text;
+  // Where in the source it starts.
+  size_t offset = 0;
 };
 
 // What counts of a program: no comments, and no layout without meaning. Where the rules are in
 // doubt it keeps too much rather than too little. Gives nothing for a text that breaks the
 // language's lexical rules, such as an unclosed string.
 std::optional<std::vector<Token>> Lex(Syntax syntax, absl::string_view source);
+
+// The same for some lines from the middle of a file. Indentation stands as it is written, and what
+// is not closed is one string.
+std::vector<Token> LexFragment(Syntax syntax, absl::string_view lines);
 
 }  // namespace coppice

@@ -10,6 +10,7 @@
 #include "base/limits.h"
 #include "base/problem/cascade.h"
 #include "base/problem/objective.h"
+#include "base/problem/selectors.h"
 #include "base/signals/signal.h"
 #include "base/source/markers.h"
 #include "base/text.h"
@@ -17,6 +18,7 @@
 #include "base/units.h"
 #include "client/cli/render.h"
 #include "client/worker/verifiers/result_file.h"
+#include "re2/re2.h"
 
 namespace coppice {
 namespace {
@@ -52,7 +54,9 @@ std::string Told(const v1::Candidate& candidate) {
 v1::Check OutOfReach(const std::string& name, const v1::Problem& problem, int stage) {
   return MakeCheck(name, kSkipped, "it gets as far as stage `", problem.stages(stage).name(),
                    "`, which needs ",
-                   problem.stages(stage).has_rubric() ? "a model" : "a worker from outside");
+                   problem.stages(stage).has_rubric()       ? "a model"
+                   : problem.stages(stage).worker().empty() ? "a search"
+                                                            : "a worker from outside");
 }
 
 v1::Check SeedCheck(const v1::Problem& problem, const Trial& trial) {
@@ -182,8 +186,8 @@ absl::Status CheckModels(const v1::Problem& problem, LocalVerifier& verifier,
                          const Reporter& report) {
   std::vector<v1::Model> models;
   for (const v1::Generator& generator : problem.generators()) models.push_back(generator.model());
-  for (const v1::Stage& stage : problem.stages()) models.push_back(stage.rubric().model());
-  models.push_back(problem.memory().advice().model());
+  v1::Problem judged = problem;
+  for (const v1::Model* model : JudgeModels(judged)) models.push_back(*model);
   std::set<std::string> asked;
   for (const v1::Model& model : models) {
     if (model.name().empty() || verifier.options().offline ||
@@ -214,12 +218,15 @@ absl::Status CheckStages(const ProblemFile& loaded, int runs, LocalVerifier& ver
                          const Reporter& report) {
   const v1::Problem& problem = loaded.problem;
   v1::Candidate seed;
-  if (problem.candidate().seeds().empty()) {
+  const bool patches = problem.candidate().kind() == v1::CANDIDATE_KIND_PATCH;
+  if (problem.candidate().seeds().empty() && !patches) {
     report(
         MakeCheck("seed", kSkipped, "there is none, so speed and noise are not measured either"));
   } else {
     const auto content =
-        ReadTextFile(loaded.folder / problem.candidate().seeds(0), kMaxCandidateBytes);
+        problem.candidate().seeds().empty()
+            ? std::string()
+            : ReadTextFile(loaded.SourceOf(problem.candidate().seeds(0)), kMaxCandidateBytes);
     if (!content.ok()) return absl::InvalidArgumentError(content.status().message());
     std::vector<Trial> trials;
     while (std::ssize(trials) < runs) {
@@ -240,6 +247,8 @@ absl::Status CheckStages(const ProblemFile& loaded, int runs, LocalVerifier& ver
       report(check);
     RETURN_IF_ERROR(CheckHoldouts(problem, seed, verifier, report));
   }
+  // The gates refuse a patch that is no diff, and the empty one is the seed.
+  if (patches) return absl::OkStatus();
   std::vector<v1::Failure> failures;
   if (seed.has_failure()) failures.push_back(seed.failure());
   for (const auto& [name, filling] :

@@ -3,8 +3,8 @@
 #include <re2/re2.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
-
 #include <CLI/CLI.hpp>
+
 #include <cstdio>
 
 #include "absl/strings/match.h"
@@ -12,6 +12,7 @@
 #include "base/errors.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "re2/re2.h"
 
 namespace coppice {
 namespace {
@@ -24,6 +25,7 @@ int Complain(const absl::Status& status) {
   if (reason == v1::ERROR_REASON_NOTHING_PASSED) return kNothingPassed;
   const bool wrong_input = absl::IsInvalidArgument(status) || absl::IsNotFound(status) ||
                            reason == v1::ERROR_REASON_SCORING_CHANGED ||
+                           reason == v1::ERROR_REASON_WRONG_STATE ||
                            reason == v1::ERROR_REASON_PROBLEM_FINISHED;
   return wrong_input ? kWrongInput : kMachineryFailed;
 }
@@ -65,6 +67,15 @@ void Flags::Text(const std::string& name, const std::string& kind, std::string& 
 void Flags::List(const std::string& name, const std::string& kind, std::vector<std::string>& values,
                  const std::string& help) {
   app_.add_option(name, values, help)->type_name(kind)->delimiter(',')->allow_extra_args(false);
+}
+
+void Flags::Repeated(const std::string& name, const std::string& kind,
+                     std::vector<std::string>& values, const std::string& help) {
+  app_.add_option(name, values, help)
+      ->type_name(kind)
+      ->allow_extra_args(false)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->check([](const std::string& text) { return IsUtf8(text) ? "" : "is not UTF-8"; });
 }
 
 void Flags::Choice(const std::string& name, std::string& value,
@@ -139,5 +150,7 @@ int Dispatch(int argc, char** argv, const std::vector<CommandEntry>& commands) {
 }
 
 void Print(absl::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+
+void Remark(absl::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
 }  // namespace coppice

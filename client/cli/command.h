@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 
 namespace CLI {
 class App;
@@ -14,7 +15,13 @@ class App;
 
 namespace coppice {
 
-enum ExitCode { kSuccess = 0, kNothingPassed = 1, kWrongInput = 2, kMachineryFailed = 3 };
+enum ExitCode {
+  kSuccess = 0,
+  kNothingPassed = 1,
+  kWrongInput = 2,
+  kMachineryFailed = 3,
+  kAwaitsPerson = 4
+};
 
 // For the commands that run for days.
 inline constexpr char kServiceLogPattern[] = "%Y-%m-%d %H:%M:%S %l: %v";
@@ -31,6 +38,9 @@ class Flags {
             const std::string& help);
   void List(const std::string& name, const std::string& kind, std::vector<std::string>& values,
             const std::string& help);
+  // For values that may hold commas: the flag is given once for each.
+  void Repeated(const std::string& name, const std::string& kind, std::vector<std::string>& values,
+                const std::string& help);
   void Choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
               const std::string& help);
   void Number(const std::string& name, std::optional<int64_t>& value, int64_t least, int64_t most,
@@ -60,7 +70,8 @@ struct CommandEntry {
 // Parses the command line, and runs the command that it names.
 int Dispatch(int argc, char** argv, const std::vector<CommandEntry>& commands);
 
-// To standard output.
+// To standard output, and to standard error.
 void Print(absl::string_view text);
+void Remark(absl::string_view text);
 
 }  // namespace coppice

@@ -24,5 +24,13 @@ CommandEntry ExportCommand();
 CommandEntry PauseCommand();
 CommandEntry ResumeCommand();
 CommandEntry CancelCommand();
+CommandEntry TryCommand();
+CommandEntry SelectCommand();
+CommandEntry SelectionCommand();
+CommandEntry ReverifyCommand();
+CommandEntry TaskCommand();
+CommandEntry DecisionsCommand();
+// One for each kind of decision.
+std::vector<CommandEntry> DecisionCommands();
 
 }  // namespace coppice

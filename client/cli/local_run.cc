@@ -10,6 +10,8 @@
 #include "base/text.h"
 #include "client/cli/local_search.h"
 #include "client/cli/render.h"
+#include "client/cli/render_selection.h"
+#include "spdlog/spdlog.h"
 
 namespace coppice {
 namespace {
@@ -17,25 +19,18 @@ namespace {
 // More would only spend a model's rate limit faster, and each choice would see fewer results.
 constexpr int64_t kMostWorkersByDefault = 4;
 
-// The user is both the owner and the operator, so the problem may have all that it asks for.
-LocalWorker::Options WorkerOptions(const LocalRun& run, const ProblemFile& loaded) {
-  const fs::path database = RealPath(run.database);
-  LocalWorker::Options options;
-  options.slots = static_cast<int>(
-      run.workers.value_or(std::min(std::ssize(Hardware::OwnCores()), kMostWorkersByDefault)));
-  for (const std::string& permission : kPermissions)
-    options.labels.push_back(PermissionLabel(permission));
-  if (run.listen.empty()) {
-    for (const v1::Stage& stage : loaded.problem.stages())
-      options.labels.insert(options.labels.end(), stage.labels().begin(), stage.labels().end());
+absl::Status PrintWinner(const SearchClient& client, const v1::Summary& summary, bool json,
+                         const fs::path& file) {
+  const v1::Best& best = summary.best();
+  if (best.has_selection_id()) {
+    auto request = About<v1::GetSelectionRequest>(summary.name());
+    request.set_id(best.selection_id());
+    ASSIGN_OR_RETURN(const auto found, client.Send(request));
+    json ? Remark(CautionsText(found.selection())) : Print(EvidenceText(found.selection()));
   }
-  options.state_folder = database.string() + ".work";
-  options.endpoint.api_base = run.api_base;
-  options.sandbox = {
-      .kind = run.sandbox.kind(),
-      .hidden = {loaded.folder, RealPath(run.out), database, database.string() + "-wal"},
-      .trust_program_paths = true};
-  return options;
+  const bool stands = !best.unaudited() && !best.unapproved() && !summary.awaits_person();
+  if (!json && summary.has_best()) Print(Row(stands ? "winner" : "finalist", file.string()));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<int> Conclude(const ProblemFile& loaded, const v1::Summary& summary, int signal) {
@@ -47,7 +42,10 @@ absl::StatusOr<int> Conclude(const ProblemFile& loaded, const v1::Summary& summa
         "\nNothing is lost. Once that is mended, run the same command again to resume.");
   }
   if (summary.state() == v1::PROBLEM_STATE_FINISHED)
-    return summary.has_best() && !summary.best().unaudited() ? kSuccess : kNothingPassed;
+    return summary.has_best() && !summary.best().unaudited() && !summary.best().unapproved()
+               ? kSuccess
+               : kNothingPassed;
+  if (summary.awaits_person() && signal == 0) return kAwaitsPerson;
   spdlog::info("stopped; run the same command again to resume");
   return 128 + signal;
 }
@@ -70,17 +68,40 @@ absl::StatusOr<int> LocalRun::Run(const ProblemFile& loaded) const {
   if (!submitted.created() && submitted.summary().state() != v1::PROBLEM_STATE_FINISHED)
     spdlog::info("resuming: {}", CountsText(submitted.summary()));
 
-  const LocalWorker::Options options = WorkerOptions(*this, loaded);
+  LocalWorker::Options options = WorkerOptions(loaded.problem);
+  options.sandbox.hidden.insert(options.sandbox.hidden.end(), {loaded.folder, RealPath(out)});
+  if (!loaded.repository.empty()) options.sandbox.hidden.push_back(loaded.repository);
   const absl::Cleanup tidy = [&] { StateFolder::RemoveAllButResults(options.state_folder); };
-  LocalSearch search(*daemon, loaded.problem, options, best);
+  LocalSearch search(*daemon, loaded.problem.name(),
+                     {.workers = options, .best_file = best, .listens = !listen.empty()});
   ASSIGN_OR_RETURN(const v1::Summary summary, search.Run(signals));
-  PrintSummary(summary, json);
-  if (!json)
-    Print(Row(summary.best().unaudited() ? "finalist" : "winner",
-              summary.has_best() ? best.string() : ""));
+  const std::string place = "--db " + ShellWord(database.string());
+  if (!quiet) PrintSummary(summary, json);
+  if (!quiet) RETURN_IF_ERROR(PrintWinner(client, summary, json, best));
   RETURN_IF_ERROR(afterwards(client, summary));
-  if (!json) Print(Row("more", "coppice tree --db " + ShellWord(database.string())));
+  if (!quiet && !json) Print(Row("more", "coppice tree " + place));
+  if (summary.awaits_person())
+    Remark(Row("next", NextSteps(summary, place) + "\nThen run the same command again."));
   return Conclude(loaded, summary, search.signal());
+}
+
+LocalWorker::Options LocalRun::WorkerOptions(const v1::Problem& problem) const {
+  const fs::path file = RealPath(database);
+  LocalWorker::Options options;
+  options.slots = static_cast<int>(
+      workers.value_or(std::min(std::ssize(Hardware::OwnCores()), kMostWorkersByDefault)));
+  for (const std::string& permission : kPermissions)
+    options.labels.push_back(PermissionLabel(permission));
+  if (listen.empty()) {
+    for (const v1::Stage& stage : problem.stages())
+      options.labels.insert(options.labels.end(), stage.labels().begin(), stage.labels().end());
+  }
+  options.state_folder = file.string() + ".work";
+  options.endpoint.api_base = api_base;
+  options.sandbox = {.kind = sandbox.kind(),
+                     .hidden = {file, file.string() + "-wal"},
+                     .trust_program_paths = true};
+  return options;
 }
 
 }  // namespace coppice

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "client/cli/problem_flags.h"
+#include "client/worker/worker.h"
 
 namespace coppice {
 
@@ -20,11 +21,15 @@ struct LocalRun {
   SandboxFlag sandbox;
   bool rescore = false;
   bool json = false;
+  // Leaves the standard output to `afterwards`.
+  bool quiet = false;
   // Writes further results, once the search has stopped.
   std::function<absl::Status(const SearchClient&, const v1::Summary&)> afterwards;
 
   // Returns the exit status.
   absl::StatusOr<int> Run(const ProblemFile& loaded) const;
+  // The user is both the owner and the operator, so the problem may have all that it asks for.
+  LocalWorker::Options WorkerOptions(const v1::Problem& problem) const;
 };
 
 }  // namespace coppice

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <atomic>
 
+#include "base/enums.h"
 #include "base/errors.h"
 #include "base/text.h"
 #include "base/times.h"
 #include "client/cli/progress.h"
+#include "spdlog/spdlog.h"
 
 namespace coppice {
 namespace {
@@ -18,24 +20,21 @@ constexpr absl::Duration kRedrawInterval = absl::Milliseconds(200);
 constexpr absl::Duration kGraceForCalls = absl::Seconds(5);
 constexpr absl::Duration kPatienceWithDisk = absl::Seconds(5);
 
-// An owner who pauses it over the network may resume it too.
-bool IsOver(const v1::Summary& summary) {
-  return summary.state() != v1::PROBLEM_STATE_RUNNING &&
-         summary.pause_reason() != v1::PAUSE_REASON_OWNER;
-}
-
 }  // namespace
 
-LocalSearch::LocalSearch(Daemon& daemon, const v1::Problem& problem, LocalWorker::Options options,
-                         fs::path best_file)
+LocalSearch::LocalSearch(Daemon& daemon, std::string problem, Options options)
     : daemon_(daemon),
       client_({daemon.InProcessChannel()}),
-      problem_(problem.name()),
-      needs_judge_(problem.memory().has_advice() ||
-                   std::ranges::any_of(problem.stages(), &v1::Stage::has_rubric)),
-      options_(std::move(options)),
-      best_file_(std::move(best_file)) {
-  options_.problems = {problem_};
+      problem_(std::move(problem)),
+      options_(std::move(options)) {
+  options_.workers.problems = {problem_};
+}
+
+// An owner who pauses it over the network may resume it too.
+bool LocalSearch::IsOver(const v1::Summary& summary) const {
+  if (summary.state() == v1::PROBLEM_STATE_RUNNING)
+    return summary.awaits_person() && !options_.listens;
+  return summary.pause_reason() != v1::PAUSE_REASON_OWNER;
 }
 
 absl::StatusOr<v1::Summary> LocalSearch::Run(StopSignals& signals) {
@@ -48,10 +47,12 @@ absl::StatusOr<v1::Summary> LocalSearch::Run(StopSignals& signals) {
   if (status.ok()) status = StartWorkers();
   if (status.ok()) status = Watch(signals, start.cursor());
 
-  // Does nothing to a search that has finished, or has paused by itself.
+  // Does nothing to a search that has finished, or has paused by itself. One that waits for a
+  // person keeps running, or its tasks could not be taken.
   auto pause = About<v1::PauseProblemRequest>(problem_);
   pause.set_message(status.ok() ? "interrupted" : ToUtf8(status.message()));
-  client_.Send(pause).IgnoreError();
+  if (const auto now = Refresh(); !now.ok() || !now->summary().awaits_person())
+    client_.Send(pause).IgnoreError();
   StopWorkers(signals);
   const auto end = Refresh();
   RETURN_IF_ERROR(status);
@@ -61,20 +62,20 @@ absl::StatusOr<v1::Summary> LocalSearch::Run(StopSignals& signals) {
 
 absl::Status LocalSearch::StartWorkers() {
   // The names are the same each time, which frees at once the tasks of a run that was killed.
-  const Channel channel = {daemon_.InProcessChannel()};
-  options_.role = v1::ROLE_VERIFY;
-  options_.name = "run-verify";
-  ASSIGN_OR_RETURN(verifier_, LocalWorker::Start(channel, options_));
-  options_.role = v1::ROLE_GENERATE;
-  options_.name = "run-generate";
-  ASSIGN_OR_RETURN(auto generator, LocalWorker::Start(channel, options_));
-  callers_.push_back(std::move(generator));
-  if (!needs_judge_) return absl::OkStatus();
-  options_.role = v1::ROLE_JUDGE;
-  options_.name = "run-judge";
-  ASSIGN_OR_RETURN(auto judge, LocalWorker::Start(channel, options_));
-  callers_.push_back(std::move(judge));
+  for (const v1::Role role : options_.roles) {
+    options_.workers.role = role;
+    options_.workers.name = "run-" + Word(role);
+    ASSIGN_OR_RETURN(auto worker,
+                     LocalWorker::Start({daemon_.InProcessChannel()}, options_.workers));
+    (role == v1::ROLE_VERIFY ? verifier_ : callers_.emplace_back()) = std::move(worker);
+  }
   return absl::OkStatus();
+}
+
+absl::Status LocalSearch::WorkersFailure() const {
+  absl::Status failure = verifier_->failure();
+  for (const auto& caller : callers_) failure.Update(caller->failure());
+  return failure;
 }
 
 absl::Status LocalSearch::Watch(StopSignals& signals, int64_t cursor) {
@@ -102,11 +103,13 @@ absl::Status LocalSearch::Watch(StopSignals& signals, int64_t cursor) {
     ASSIGN_OR_RETURN(const v1::GetSummaryResponse now, Refresh());
     // Through the stream if possible, so that the events before the end have been shown.
     if (IsOver(now.summary()) &&
-        (changed || Now() > FromProto(now.summary().update_time()) + absl::Seconds(1)))
+        (changed || now.summary().awaits_person() ||
+         Now() > FromProto(now.summary().update_time()) + absl::Seconds(1)))
       break;
     progress.Update(now.summary());
-    RETURN_IF_ERROR(verifier_->failure());
-    for (const auto& caller : callers_) RETURN_IF_ERROR(caller->failure());
+    RETURN_IF_ERROR(WorkersFailure());
+    if (const auto done = options_.is_done ? options_.is_done() : false; !done.ok() || *done)
+      return done.status();
     if (daemon_.Health().ok()) last_healthy = Now();
     if (Now() > last_healthy + kPatienceWithDisk) return daemon_.Health();
   }
@@ -134,18 +137,22 @@ absl::StatusOr<v1::GetSummaryResponse> LocalSearch::Refresh() {
   ASSIGN_OR_RETURN(v1::GetSummaryResponse response,
                    client_.Send(About<v1::GetSummaryRequest>(problem_)));
   const int64_t best = response.summary().best().id();
-  if (best == best_written_) return response;
-  if (std::error_code ignored; best == 0) {
-    // It was vetoed, and no other is left.
-    fs::remove(best_file_, ignored);
-  } else {
-    auto request = About<v1::GetCandidateRequest>(problem_);
-    request.set_id(best);
-    ASSIGN_OR_RETURN(const v1::GetCandidateResponse winner, client_.Send(request));
-    RETURN_IF_ERROR(ReplaceFile(best_file_, winner.candidate().content()));
-  }
+  if (best == best_written_ || options_.best_file.empty()) return response;
+  RETURN_IF_ERROR(WriteBest(client_, problem_, best, options_.best_file));
   best_written_ = best;
   return response;
+}
+
+absl::Status WriteBest(const SearchClient& client, const std::string& problem, int64_t id,
+                       const fs::path& file) {
+  if (std::error_code ignored; id == 0) {
+    fs::remove(file, ignored);
+    return absl::OkStatus();
+  }
+  auto request = About<v1::GetCandidateRequest>(problem);
+  request.set_id(id);
+  ASSIGN_OR_RETURN(const v1::GetCandidateResponse best, client.Send(request));
+  return ReplaceFile(file, best.candidate().content());
 }
 
 }  // namespace coppice

@@ -4,6 +4,7 @@
 
 #include "base/errors.h"
 #include "base/limits.h"
+#include "base/patch/gate.h"
 #include "base/problem/bundle.h"
 #include "base/problem/cascade.h"
 #include "base/problem/verification.h"
@@ -18,11 +19,11 @@ namespace {
 
 constexpr int kTriesForACall = 3;
 
-std::vector<LocalFile> InFolder(const fs::path& folder,
+std::vector<LocalFile> InFolder(const ProblemFile& loaded,
                                 const google::protobuf::RepeatedPtrField<v1::File>& files) {
   std::vector<LocalFile> local;
   for (const v1::File& file : files)
-    local.push_back({file.path(), folder / file.path(), file.size_bytes(), file.executable()});
+    local.push_back(LocalFile::Of(file, loaded.SourceOf(file.path())));
   return local;
 }
 
@@ -37,7 +38,7 @@ absl::StatusOr<std::unique_ptr<LocalVerifier>> LocalVerifier::Start(const Proble
   std::unique_ptr<LocalVerifier> verifier(
       new LocalVerifier(loaded, std::move(options), std::move(scratch), std::move(sandbox)));
   for (const std::string& path : loaded.problem.candidate().context()) {
-    const auto text = ReadTextFile(loaded.folder / path, kMaxContextBytes);
+    const auto text = ReadTextFile(loaded.SourceOf(path), kMaxContextBytes);
     if (!text.ok()) return absl::InvalidArgumentError(text.status().message());
     verifier->context_.emplace_back().set_path(path);
     verifier->context_.back().set_content(*text);
@@ -59,7 +60,7 @@ absl::StatusOr<LocalVerifier::Trial> LocalVerifier::Try(const std::string& conte
   v1::Candidate& candidate = trial.candidate;
   candidate.set_content(content);
   candidate.set_size_bytes(std::ssize(content));
-  if (const auto failure = SizeFailure(problem, candidate.size_bytes())) {
+  if (const auto failure = Screen(content)) {
     candidate.set_status(v1::CANDIDATE_STATUS_FAILED);
     Distil(*candidate.mutable_failure() = *failure);
     return trial;
@@ -67,8 +68,7 @@ absl::StatusOr<LocalVerifier::Trial> LocalVerifier::Try(const std::string& conte
   candidate.set_status(v1::CANDIDATE_STATUS_PENDING);
   std::vector<v1::Artifact> artifacts;
   for (int i = NextStage(problem, -1); i >= 0; i = NextStage(problem, i)) {
-    if (!problem.stages(i).worker().empty() ||
-        (options_.offline && problem.stages(i).has_rubric())) {
+    if (!problem.stages(i).has_command() && (options_.offline || !problem.stages(i).has_rubric())) {
       trial.out_of_reach = i;
       return trial;
     }
@@ -98,17 +98,22 @@ absl::StatusOr<v1::Verdict> LocalVerifier::TryStage(int stage, const std::string
 
 absl::StatusOr<v1::ReportResultRequest> LocalVerifier::Call(
     absl::FunctionRef<absl::StatusOr<v1::ReportResultRequest>()> call) {
-  for (int tries = 1;; ++tries) {
-    ASSIGN_OR_RETURN(v1::ReportResultRequest report, call());
-    AddUsage(spent_, report.usage());
-    if (!report.has_fault()) return report;
-    const v1::Fault& fault = report.fault();
-    const absl::Duration pause = std::max(FromProto(fault.retry_after()), absl::Milliseconds(500));
-    if (tries == kTriesForACall || fault.kind() == v1::FAULT_KIND_FATAL ||
-        fault.kind() == v1::FAULT_KIND_REJECTED || pause > absl::Minutes(1) ||
-        !Sleep(pause, options_.stop))
-      return absl::AbortedError(fault.message());
-  }
+  ASSIGN_OR_RETURN(v1::ReportResultRequest report, Persevere(call, options_.stop));
+  AddUsage(spent_, report.usage());
+  if (report.has_fault()) return absl::AbortedError(report.fault().message());
+  return report;
+}
+
+std::optional<v1::Failure> LocalVerifier::Screen(const std::string& content) const {
+  const v1::Problem& problem = loaded_.problem;
+  auto failure = SizeFailure(problem, std::ssize(content));
+  if (failure || problem.candidate().kind() != v1::CANDIDATE_KIND_PATCH) return failure;
+  return CheckPatch(
+             problem, content,
+             [&](const v1::File& file) {
+               return ReadFile(loaded_.SourceOf(file.path()), kMaxPatchedFileBytes).value_or("");
+             })
+      .failure;
 }
 
 absl::StatusOr<v1::Verdict> LocalVerifier::RunStage(int stage, const std::string& content,
@@ -133,14 +138,40 @@ absl::StatusOr<v1::Verdict> LocalVerifier::RunStage(int stage, const std::string
     return verdict;
   }
   const v1::Bundle bundle = BundleFor(loaded_.problem, &task.stage());
-  auto verdict = runner_.Run(
-      task, seed.value_or(std::random_device()() >> 1),
-      {InFolder(loaded_.folder, bundle.files()), InFolder(loaded_.folder, bundle.private_files())},
-      options_.stop);
+  const LocalBundle files = {InFolder(loaded_, bundle.files()),
+                             InFolder(loaded_, bundle.private_files())};
+  const auto run = [&] {
+    return runner_.Run(task, seed.value_or(std::random_device()() >> 1), files, options_.stop);
+  };
+  if (task.stage().has_regression()) {
+    if (!baselines_.contains(stage)) {
+      const auto found = run();
+      if (!found.ok()) return blame(found.status());
+      baselines_[stage] = found->baseline();
+    }
+    *task.mutable_baseline() = baselines_[stage];
+  }
+  auto verdict = run();
   if (!verdict.ok()) return blame(verdict.status());
   if (!verdict->artifacts().empty())
     artifacts.assign(verdict->artifacts().begin(), verdict->artifacts().end());
   return verdict;
+}
+
+absl::StatusOr<v1::ReportResultRequest> Persevere(
+    absl::FunctionRef<absl::StatusOr<v1::ReportResultRequest>()> call,
+    const std::stop_token& stop) {
+  v1::Usage spent;
+  for (int tries = 1;; ++tries) {
+    ASSIGN_OR_RETURN(v1::ReportResultRequest report, call());
+    AddUsage(spent, report.usage());
+    *report.mutable_usage() = spent;
+    const v1::Fault& fault = report.fault();
+    const absl::Duration pause = std::max(FromProto(fault.retry_after()), absl::Milliseconds(500));
+    if (!report.has_fault() || tries == kTriesForACall || fault.kind() == v1::FAULT_KIND_FATAL ||
+        fault.kind() == v1::FAULT_KIND_REJECTED || pause > absl::Minutes(1) || !Sleep(pause, stop))
+      return report;
+  }
 }
 
 }  // namespace coppice

@@ -26,7 +26,7 @@ class LocalVerifier {
   struct Trial {
     v1::Candidate candidate;
     std::vector<v1::Verdict> verdicts;
-    // The stage that it is still pending at: a `worker`'s or, offline, a rubric.
+    // The stage that it is still pending at: one that is no command or, unless offline, rubric.
     std::optional<int> out_of_reach;
     // See `MissingMetric`.
     std::optional<std::string> missing_metric;
@@ -50,6 +50,7 @@ class LocalVerifier {
  private:
   LocalVerifier(const ProblemFile& loaded, Options options, TempFolder scratch, Sandbox sandbox);
 
+  std::optional<v1::Failure> Screen(const std::string& content) const;
   // Replaces `artifacts` with those that the stage leaves.
   absl::StatusOr<v1::Verdict> RunStage(int stage, const std::string& content,
                                        std::optional<int64_t> seed,
@@ -60,7 +61,14 @@ class LocalVerifier {
   const TempFolder scratch_;
   StageRunner runner_;
   std::vector<v1::Document> context_;
+  // By stage.
+  std::map<int, v1::Baseline> baselines_;
   v1::Usage spent_;
 };
+
+// Makes a call, and again a few times after a fault that may pass. The report is the last one, with
+// the usage of all.
+absl::StatusOr<v1::ReportResultRequest> Persevere(
+    absl::FunctionRef<absl::StatusOr<v1::ReportResultRequest>()> call, const std::stop_token& stop);
 
 }  // namespace coppice

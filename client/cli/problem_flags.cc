@@ -6,6 +6,7 @@
 
 #include "base/errors.h"
 #include "base/text.h"
+#include "spdlog/spdlog.h"
 
 namespace coppice {
 namespace {
@@ -43,20 +44,23 @@ void ProblemFlags::Declare(Flags& flags) {
 }
 
 absl::StatusOr<v1::SubmitProblemResponse> Submit(const SearchClient& client,
-                                                 const ProblemFile& loaded, bool rescore) {
-  RETURN_IF_ERROR(client.UploadFiles(loaded.problem, loaded.folder));
+                                                 const ProblemFile& loaded, bool rescore,
+                                                 bool reverify) {
+  RETURN_IF_ERROR(client.UploadFiles(
+      loaded.problem, [&](const v1::File& file) { return loaded.SourceOf(file.path()); }));
   v1::SubmitProblemRequest request;
   *request.mutable_problem() = loaded.problem;
   request.mutable_inline_files()->insert(loaded.inline_files.begin(), loaded.inline_files.end());
   request.set_rescore(rescore);
+  request.set_reverify(reverify);
   WarnOfLostModel(client, loaded);
   auto response = client.Send(request);
   if (ReasonOf(response.status()) == v1::ERROR_REASON_SCORING_CHANGED) {
-    return Error(v1::ERROR_REASON_SCORING_CHANGED, response.status().message(),
-                 "\nPass --rescore to verify the stored candidates again, with no generator call "
-                 "(rubrics are applied again), or "
-                 "--name to start afresh. "
-                 "A file that no verifier reads can go under `ignore`.");
+    return Error(
+        v1::ERROR_REASON_SCORING_CHANGED, response.status().message(),
+        "\nPass --rescore to verify the stored candidates again, with no generator call, or "
+        "--name to start afresh. "
+        "A file that no verifier reads can go under `ignore`.");
   }
   RETURN_IF_ERROR(loaded.Locate(response.status()));
   for (const std::string& change : response->changes())

@@ -20,9 +20,9 @@ struct ProblemFlags {
 
 // Uploads the files, submits the problem, and logs what has changed since last time.
 absl::StatusOr<v1::SubmitProblemResponse> Submit(const SearchClient& client,
-                                                 const ProblemFile& loaded, bool rescore);
+                                                 const ProblemFile& loaded, bool rescore,
+                                                 bool reverify = false);
 
-// `--sandbox`.
 // For the commands that call a model with no daemon.
 struct ModelFlags {
   void Declare(Flags& flags);
@@ -31,6 +31,7 @@ struct ModelFlags {
   std::string api_base;
 };
 
+// `--sandbox`.
 struct SandboxFlag {
   std::string word = "bubblewrap";
 

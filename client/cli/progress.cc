@@ -58,7 +58,7 @@ Progress::~Progress() {
 
 void Progress::Note(const v1::Event& event) {
   if (!event.candidate_settled().best() && !event.has_warning() && !event.has_attempt_failed() &&
-      !event.has_candidate_audited())
+      !event.has_candidate_audited() && !event.has_round_started() && !event.has_decided())
     return;
   const std::string line = EventText(event);
   const absl::MutexLock lock(&mutex_);

@@ -19,6 +19,7 @@
 #include "base/units.h"
 #include "base/usage.h"
 #include "client/cli/command.h"
+#include "client/cli/render_selection.h"
 
 namespace coppice {
 namespace {
@@ -52,6 +53,7 @@ std::string SettledText(const v1::CandidateSettled& settled) {
         who, settled.best() ? "is the best so far: " : "passed: ", FormatScore(settled.score()));
   if (settled.status() == v1::CANDIDATE_STATUS_FAILED)
     return who + "failed: " + Word(settled.failure_kind());
+  if (settled.status() == v1::CANDIDATE_STATUS_VETOED) return who + "is vetoed";
   return who +
          (settled.status() == v1::CANDIDATE_STATUS_PARTIAL ? "is right so far" : "is a duplicate");
 }
@@ -108,6 +110,26 @@ std::string AuditText(const v1::Audit& audit) {
                       Explain(audit.failure()));
 }
 
+std::string OwnersText(const v1::Candidate& candidate) {
+  std::string text = candidate.pinned() ? "pinned\n" : "";
+  if (candidate.has_veto())
+    absl::StrAppend(&text, "vetoed by decision ", candidate.veto().decision_id(), "\n");
+  for (const v1::Waiver& waiver : candidate.waivers())
+    absl::StrAppend(&text, "let past `", waiver.gate(), "` ",
+                    waiver.decision_id() == 0 ? "since all failed it"
+                                              : absl::StrCat("by decision ", waiver.decision_id()),
+                    waiver.has_failure() ? ": " + Headline(waiver.failure().signal()) : "", "\n");
+  return text +
+         (candidate.leap() ? "a leap in score: check that it does not exploit the verifier" : "");
+}
+
+std::string MeasurementText(const v1::Measurement& measurement) {
+  if (measurement.round() == 0) return "";
+  return absl::StrCat("in round ", measurement.round(),
+                      measurement.has_score() ? ": " + FormatScore(measurement.score()) : "", "\n",
+                      measurement.feedback());
+}
+
 std::string YieldText(const v1::Summary& summary) {
   if (summary.generators_size() < 2) return "";
   std::string text;
@@ -149,9 +171,10 @@ std::string Sparkline(const v1::Summary& summary) {
   const auto& trend = summary.trend();
   if (trend.size() < 2) return "";
   const v1::Counts& counts = summary.counts();
-  const int64_t last_id = std::max(counts.generated() + counts.submitted(), summary.best().id());
+  const int64_t last_id =
+      std::max(counts.generated() + counts.submitted(), trend.rbegin()->candidate_id());
   // Halved, so that the difference of two huge scores stays finite.
-  const double range = summary.best().score() / 2 - trend[0].score() / 2;
+  const double range = trend.rbegin()->score() / 2 - trend[0].score() / 2;
   std::string line;
   int reached = 0;
   for (int column = 0; column < kWidth; ++column) {
@@ -166,23 +189,23 @@ std::string Sparkline(const v1::Summary& summary) {
 }
 
 std::string SummaryText(const v1::Summary& summary) {
-  const v1::Objective& objective = summary.objective();
   std::string text = Row("problem", summary.name());
+  if (summary.has_forked_from())
+    text += Row("forked from", absl::StrCat("#", summary.forked_from().candidate_id(), " of ",
+                                            summary.forked_from().problem()));
   text += Row(
       "state",
       absl::StrCat(
           StateText(summary), summary.state_message().empty() ? "" : ": ", summary.state_message(),
           absl::StartsWith(summary.stop_rule(), "stop.") ? " (" + summary.stop_rule() + ")" : ""));
-  text += Row("best",
-              summary.has_best()
-                  ? absl::StrCat("#", summary.best().id(), ", ", objective.metric(), " ",
-                                 FormatScore(summary.best().score()), " (", Word(objective.goal()),
-                                 summary.best().unaudited() ? "), not audited yet  " : ")  ",
-                                 Sparkline(summary))
-              : summary.has_audits() ? "every finalist was vetoed"
-                                     : "nothing has passed");
+  text += Row("best", BestText(summary));
   text += Row("audits", AuditsText(summary));
   text += Row("candidates", CountsText(summary));
+  text += Row("classes", ClassesText(summary));
+  if (summary.has_rounds())
+    text +=
+        Row("rounds", absl::StrCat(summary.rounds().started(), ", with ", summary.rounds().sent(),
+                                   " of at most ", summary.rounds().budget(), " candidates"));
   text += Row("trend", ConvergenceText(summary.convergence()));
   text += Row("approaches", ApproachesText(summary.approaches()));
   text += Row("diversity", DiversityText(summary));
@@ -220,6 +243,8 @@ std::string ResultText(const v1::Candidate& candidate) {
   return absl::StrCat(
       Row("result", OutcomeText(candidate)), Row("failure", failure),
       Row("audit", candidate.has_audit() ? AuditText(candidate.audit()) : ""),
+      Row("standing", OwnersText(candidate)),
+      Row("measured", MeasurementText(candidate.measurement())),
       Row("skipped", absl::StrJoin(candidate.skipped_stages(), ", ")),
       Row("approach",
           candidate.approach() + (candidate.repeats_approach() ? " (forbidden by then)" : "")),
@@ -252,8 +277,16 @@ std::string EventText(const v1::Event& event) {
     return OneLine(absl::StrCat("#", event.candidate_audited().candidate_id(), " ",
                                 AuditText(event.candidate_audited().audit())),
                    300);
-  if (event.has_selection_made())
-    return absl::StrCat("selected #", event.selection_made().winner_id());
+  if (event.has_decided()) return DecisionText(event.decided());
+  if (event.has_round_started())
+    return absl::StrCat("round ", event.round_started().round(), " sends #",
+                        absl::StrJoin(event.round_started().candidate_ids(), ", #"));
+  if (const v1::SelectionChanged& selection = event.selection_changed();
+      event.has_selection_changed())
+    return selection.state() == v1::SELECTION_STATE_DECIDED
+               ? absl::StrCat("selected #", selection.winner_id())
+               : absl::StrCat("selection ", selection.selection_id(), " is ",
+                              Word(selection.state()));
   if (!event.has_state_changed()) return "";
   const v1::StateChanged& change = event.state_changed();
   return absl::StrCat(StateText(change.state(), change.stop_reason(), change.pause_reason()),
@@ -266,6 +299,46 @@ std::string Row(absl::string_view label, absl::string_view text) {
   if (shown.empty()) return "";
   return absl::StrFormat("%-*s%s\n", kColumn, label,
                          absl::StrReplaceAll(shown, {{"\n", "\n" + std::string(kColumn, ' ')}}));
+}
+
+std::string Section(absl::string_view title, absl::string_view text) {
+  if (text.empty()) return "";
+  return Printable(
+      absl::StrCat("\n== ", title, " ==\n", text, absl::EndsWith(text, "\n") ? "" : "\n"));
+}
+
+std::string BestText(const v1::Summary& summary) {
+  const v1::Best& best = summary.best();
+  if (!summary.has_best())
+    return summary.counts().vetoed() > 0 || summary.has_audits() ? "every finalist was vetoed"
+                                                                 : "nothing has passed";
+  const bool measured = summary.rounds().started() > 0 && best.has_selection_id();
+  std::string text =
+      measured
+          ? absl::StrCat("#", best.id(), ", with the result ", FormatScore(best.score()))
+          : absl::StrCat("#", best.id(), ", ", summary.objective().metric(), " ",
+                         FormatScore(best.score()), " (", Word(summary.objective().goal()), ")");
+  if (best.has_interval())
+    absl::StrAppendFormat(&text, ", from %.6g to %.6g at 95%%", best.interval().low(),
+                          best.interval().high());
+  if (!best.waived().empty())
+    absl::StrAppend(&text, ", let past ", absl::StrJoin(best.waived(), " and "));
+  if (best.unaudited()) text += ", not audited yet";
+  if (best.unapproved()) text += ", not signed off";
+  return absl::StrCat(text, "  ", measured ? "" : Sparkline(summary));
+}
+
+std::string TimeText(const google::protobuf::Timestamp& time) {
+  return absl::FormatTime("%Y-%m-%d %H:%M", FromProto(time), absl::LocalTimeZone());
+}
+
+std::string ClassesText(const v1::Summary& summary) {
+  const v1::Classes& classes = summary.classes();
+  if (summary.policy() != "best_of_n" || classes.distinct() == 0) return "";
+  return absl::StrCat(classes.distinct(),
+                      classes.since_new() == 0
+                          ? "; the latest sample was a new one"
+                          : absl::StrCat("; none new in the last ", classes.since_new()));
 }
 
 }  // namespace coppice

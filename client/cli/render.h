@@ -17,6 +17,11 @@ std::string CountsText(const v1::Summary& summary);
 std::string SpendText(const v1::Usage& usage);
 // Rises as the best improves.
 std::string Sparkline(const v1::Summary& summary);
+std::string BestText(const v1::Summary& summary);
+// Empty unless the samples are independent.
+std::string ClassesText(const v1::Summary& summary);
+// Local, to the minute.
+std::string TimeText(const google::protobuf::Timestamp& time);
 std::string SummaryText(const v1::Summary& summary);
 void PrintSummary(const v1::Summary& summary, bool json);
 
@@ -30,5 +35,8 @@ std::string EventText(const v1::Event& event);
 
 // A label in a column, and a text that may have several lines. Nothing for an empty text.
 std::string Row(absl::string_view label, absl::string_view text);
+
+// A text under a heading. Nothing for an empty text.
+std::string Section(absl::string_view title, absl::string_view text);
 
 }  // namespace coppice

@@ -3,6 +3,7 @@
 #include "absl/strings/str_replace.h"
 #include "base/errors.h"
 #include "base/problem/approach.h"
+#include "base/problem/selectors.h"
 #include "client/cli/commands.h"
 #include "client/cli/local_run.h"
 #include "client/cli/render.h"
@@ -102,12 +103,18 @@ class Runner : public Command {
     constexpr absl::string_view kAdvice =
         "].worker: needs a worker from outside; pass --listen HOST:PORT for it to attach to";
     for (int i = 0; i < problem.stages_size(); ++i) {
-      if (!problem.stages(i).worker().empty())
+      if (!problem.stages(i).worker().empty() ||
+          problem.stages(i).tournament().judge().has_worker())
         return Error(v1::ERROR_REASON_INVALID_PROBLEM, "stages[", i, kAdvice);
     }
     for (int i = 0; i < problem.generators_size(); ++i) {
       if (problem.generators(i).has_worker())
         return Error(v1::ERROR_REASON_INVALID_PROBLEM, "generators[", i, kAdvice);
+    }
+    for (int i = 0; i < problem.selection().by_size(); ++i) {
+      if (const v1::Judge* judge = JudgeOf(problem.selection().by(i));
+          judge != nullptr && judge->has_worker())
+        return Error(v1::ERROR_REASON_INVALID_PROBLEM, "selection.by[", i, kAdvice);
     }
     if (problem.generators().empty()) problem.mutable_budget()->set_candidates(0);
     return absl::OkStatus();

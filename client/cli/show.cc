@@ -11,17 +11,12 @@
 #include "base/units.h"
 #include "client/cli/commands.h"
 #include "client/cli/render.h"
+#include "client/cli/render_selection.h"
 #include "client/cli/target.h"
 #include "client/worker/verifiers/artifacts.h"
 
 namespace coppice {
 namespace {
-
-std::string Section(absl::string_view title, absl::string_view text) {
-  if (text.empty()) return "";
-  return Printable(
-      absl::StrCat("\n== ", title, " ==\n", text, absl::EndsWith(text, "\n") ? "" : "\n"));
-}
 
 std::string Facts(const v1::GetCandidateResponse& shown) {
   const v1::Candidate& candidate = shown.candidate();
@@ -41,28 +36,21 @@ std::string Facts(const v1::GetCandidateResponse& shown) {
     text += Row("near", absl::StrCat("#", near.region_id(), ", whose region held ", near.crowd(),
                                      " before it"));
   absl::StrAppend(&text, Row("spent", SpendText(candidate.usage())), ResultText(candidate));
+  text += Row("left out", absl::StrJoin(candidate.left_out(), "\n"));
   for (const v1::Verdict& verdict : shown.verdicts()) {
-    text += Row("verdict", absl::StrCat(verdict.stage(), ": ",
-                                        verdict.has_failure() ? Word(verdict.failure().kind())
-                                        : verdict.partial()   ? "partial"
-                                                              : "passed",
-                                        " in ", FormatSpan(FromProto(verdict.duration())),
-                                        ", verifier version ", verdict.verifier_version(),
-                                        ", seed ", verdict.seed(), ", on ", verdict.worker()));
+    text +=
+        Row(verdict.kind() == v1::TASK_KIND_RERUN ? "rerun" : "verdict",
+            absl::StrCat(verdict.stage(), ": ",
+                         verdict.has_failure() ? Word(verdict.failure().kind())
+                         : verdict.partial()   ? "partial"
+                                               : "passed",
+                         " in ", FormatSpan(FromProto(verdict.duration())), ", verifier version ",
+                         verdict.verifier_version(), ", seed ", verdict.seed(),
+                         verdict.worker().empty() ? "" : ", on ", verdict.worker()));
   }
   for (const v1::Artifact& artifact : shown.artifacts())
     text += Row("artifact", absl::StrCat(artifact.name(), ", ", FormatSize(artifact.size_bytes())));
   return text;
-}
-
-std::string Conversation(const v1::Transcript& transcript) {
-  std::string text;
-  for (const v1::PromptMessage& message : transcript.prompt()) {
-    std::string said;
-    for (const v1::PromptSegment& segment : message.segments()) said += segment.text();
-    text += Section("prompt: " + message.role(), said);
-  }
-  return text + Section("reply", transcript.reply());
 }
 
 class Shower : public Command {
@@ -70,7 +58,7 @@ class Shower : public Command {
   void Declare(Flags& flags) override {
     target_.Declare(flags);
     flags.Text("ID", "", id_, "The candidate's number, or `best`, the default");
-    flags.Switch("--prompt", prompt_, "Also the prompt and the reply");
+    flags.Switch("--prompt", prompt_, "Also the prompt, an agent's steps, and the reply");
     flags.Switch("--logs", logs_, "Also what the verifiers printed, and what the judges replied");
     flags.Text("--artifacts", "DIR", artifacts_, "Also save its artifacts there");
     flags.Switch("--content", content_, "Only the content, byte for byte");
@@ -113,7 +101,9 @@ class Shower : public Command {
   absl::Status PrintAll(const Session& session, const v1::GetCandidateResponse& shown) const {
     const v1::Candidate& candidate = shown.candidate();
     Print(Facts(shown) + Section("content", candidate.content()));
-    if (!candidate.parent_ids().empty() && !candidate.content().empty()) {
+    // A patch is a diff already.
+    if (!candidate.parent_ids().empty() && !candidate.content().empty() &&
+        !candidate.content().starts_with("diff --git ")) {
       auto request = About<v1::GetCandidateRequest>(session.problem);
       request.set_id(candidate.parent_ids(0));
       ASSIGN_OR_RETURN(const v1::GetCandidateResponse parent, session.client.Send(request));
@@ -128,7 +118,7 @@ class Shower : public Command {
         Print(Section(verdict.stage() + ": review", review.reply()));
     }
     if (prompt_) {
-      Print(Conversation(shown.transcript()));
+      Print(TranscriptText(shown.transcript()));
     } else if (!shown.transcript().prompt().empty()) {
       Print("\n--prompt shows the prompt and the reply.\n");
     }

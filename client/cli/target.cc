@@ -1,6 +1,12 @@
 #include "client/cli/target.h"
 
+#include <pwd.h>
+#include <unistd.h>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "base/errors.h"
 #include "base/text.h"
 
@@ -29,17 +35,24 @@ void Target::Declare(Flags& flags) {
 }
 
 absl::StatusOr<Session> Target::Connect(Access access) const {
-  if (database_.empty())
-    return Session{nullptr, SearchClient(Channel::Dial(ServerAddress(server_)))};
+  if (database_.empty()) {
+    const Channel channel = Channel::Dial(ServerAddress(server_));
+    return Session{nullptr, channel, SearchClient(channel)};
+  }
   if (!server_.empty()) return absl::InvalidArgumentError("give --server or --db, not both");
   std::error_code error;
   const fs::path path =
       fs::is_directory(database_, error) ? fs::path(database_) / "coppice.db" : fs::path(database_);
   if (!fs::exists(path, error)) return absl::NotFoundError("there is no database " + path.string());
-  ASSIGN_OR_RETURN(auto daemon,
-                   Daemon::Start({.database = path, .read_only = access == Access::kRead}));
-  const SearchClient client({daemon->InProcessChannel()});
-  return Session{std::move(daemon), client};
+  auto daemon = Daemon::Start({.database = path, .read_only = access == Access::kRead});
+  if (!daemon.ok() && absl::StrContains(daemon.status().message(), "in use"))
+    return absl::Status(daemon.status().code(),
+                        MessageOf(daemon.status()) +
+                            ". To steer a run while it goes on, start it with --listen, and pass "
+                            "that address as --server");
+  RETURN_IF_ERROR(daemon.status());
+  const Channel channel = {(*daemon)->InProcessChannel()};
+  return Session{*std::move(daemon), channel, SearchClient(channel), "", path};
 }
 
 absl::StatusOr<Session> Target::Open(Access access) const {
@@ -66,6 +79,19 @@ absl::StatusOr<Session> Target::Open(Access access) const {
                                       OneLine(absl::StrJoin(names, ", "), 1000));
   session.problem = names[0];
   return session;
+}
+
+absl::StatusOr<int64_t> ParseCandidateId(const std::string& word) {
+  int64_t id = 0;
+  if (absl::SimpleAtoi(absl::StripPrefix(word, "#"), &id) && id > 0) return id;
+  return absl::InvalidArgumentError(word.empty() ? "name a candidate by its number"
+                                                 : "`" + word + "` is not a candidate's number");
+}
+
+void WhoFlag::Declare(Flags& flags) {
+  const passwd* user = getpwuid(getuid());
+  name = user != nullptr ? ToUtf8(user->pw_name) : absl::StrCat("user ", getuid());
+  flags.Text("--who", "NAME", name, "Whose name to record. Default: your login");
 }
 
 }  // namespace coppice

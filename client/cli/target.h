@@ -16,9 +16,12 @@ std::string ServerAddress(const std::string& flag);
 // A daemon, or a database file served from within this process.
 struct Session {
   std::unique_ptr<Daemon> own_daemon;
+  Channel channel;
   SearchClient client;
   // Empty unless the command is about one problem.
   std::string problem;
+  // With `own_daemon`.
+  fs::path database;
 };
 
 // The flags that say where a command looks, and at which problem.
@@ -34,6 +37,10 @@ class Target {
   // Also finds the problem. It needs no name where there is only one.
   absl::StatusOr<Session> Open(Access access = Access::kRead) const;
 
+  // For a command with one more positional argument: a lone one is that, and no NAME.
+  void ShiftTo(std::string& argument) {
+    if (argument.empty()) argument = std::exchange(name, "");
+  }
   bool IsGiven() const { return !server_.empty() || !database_.empty(); }
   void UseDatabase(const std::string& path) { database_ = path; }
 
@@ -42,6 +49,15 @@ class Target {
  private:
   std::string server_;
   std::string database_;
+};
+
+// `17` or `#17`.
+absl::StatusOr<int64_t> ParseCandidateId(const std::string& word);
+// `--who`.
+struct WhoFlag {
+  std::string name;
+
+  void Declare(Flags& flags);
 };
 
 }  // namespace coppice

@@ -9,6 +9,7 @@
 #include "client/cli/problem_flags.h"
 #include "client/cli/render.h"
 #include "client/cli/signals.h"
+#include "spdlog/spdlog.h"
 
 namespace coppice {
 namespace {
@@ -16,7 +17,7 @@ namespace {
 bool IsSeed(const ProblemFile& loaded, const std::string& content) {
   const auto& seeds = loaded.problem.candidate().seeds();
   return std::any_of(seeds.begin(), seeds.end(), [&](const std::string& seed) {
-    return ReadTextFile(loaded.folder / seed, kMaxCandidateBytes).value_or("") == content;
+    return ReadTextFile(loaded.SourceOf(seed), kMaxCandidateBytes).value_or("") == content;
   });
 }
 
@@ -52,7 +53,10 @@ class Verifier : public Command {
     for (const v1::Verdict& verdict : trial.verdicts) {
       if (logs_) std::fputs(Printable(verdict.logs().out() + verdict.logs().err()).c_str(), stderr);
     }
-    if (trial.out_of_reach) {
+    if (trial.out_of_reach && loaded.problem.stages(*trial.out_of_reach).worker().empty()) {
+      spdlog::info("it passes all the stages before `{}`, which only a search can put it through",
+                   Printable(loaded.problem.stages(*trial.out_of_reach).name()));
+    } else if (trial.out_of_reach) {
       return loaded.Locate(
           Error(v1::ERROR_REASON_INVALID_PROBLEM, "stages[", *trial.out_of_reach,
                 "].worker: only a daemon can reach that worker; submit the file as a seed"));
@@ -62,7 +66,7 @@ class Verifier : public Command {
     if (trial.missing_metric && IsSeed(loaded, content))
       return loaded.Locate(
           Error(v1::ERROR_REASON_INVALID_PROBLEM, "objective.metric: ", *trial.missing_metric));
-    return trial.candidate.has_score() ? kSuccess : kNothingPassed;
+    return trial.candidate.has_score() || trial.out_of_reach ? kSuccess : kNothingPassed;
   }
 
   std::string location_;

@@ -1,5 +1,3 @@
-#include "client/worker/worker.h"
-
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -12,15 +10,11 @@
 #include "client/cli/problem_flags.h"
 #include "client/cli/signals.h"
 #include "client/cli/target.h"
+#include "client/worker/worker.h"
+#include "spdlog/spdlog.h"
 
 namespace coppice {
 namespace {
-
-fs::path DefaultStateFolder() {
-  const std::string state = Environment("XDG_STATE_HOME");
-  return (state.empty() ? fs::path(Environment("HOME")) / ".local/state" : fs::path(state)) /
-         "coppice";
-}
 
 class WorkerHost : public Command {
  public:

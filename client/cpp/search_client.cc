@@ -4,6 +4,8 @@
 #include <grpcpp/channel.h>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/string_view.h"
+#include "base/thread_pool.h"
 #include "client/cpp/calls.h"
 #include "coppice/v1/search_service.grpc.pb.h"
 
@@ -49,6 +51,12 @@ COPPICE_UNARY(UpdateLesson)
 COPPICE_UNARY(GetSignalQuality)
 COPPICE_UNARY(RequestSelection)
 COPPICE_UNARY(GetSelection)
+COPPICE_UNARY(ListSelections)
+COPPICE_UNARY(ListTrials)
+COPPICE_UNARY(ListDecisions)
+COPPICE_UNARY(ListTasks)
+COPPICE_UNARY(Decide)
+COPPICE_UNARY(TakeTask)
 COPPICE_UNARY(FindMissingBlobs)
 #undef COPPICE_UNARY
 
@@ -63,15 +71,20 @@ absl::Status SearchClient::StreamEvents(const v1::StreamEventsRequest& request,
                     });
 }
 
-absl::Status SearchClient::UploadFiles(const v1::Problem& problem, const fs::path& folder) const {
+absl::Status SearchClient::UploadFiles(
+    const v1::Problem& problem, const std::function<fs::path(const v1::File&)>& source) const {
   v1::FindMissingBlobsRequest request;
-  for (const v1::File& file : problem.files()) request.add_hashes(file.hash());
+  for (const v1::File& file : problem.files()) {
+    if (file.link().empty()) request.add_hashes(file.hash());
+  }
   ASSIGN_OR_RETURN(const v1::FindMissingBlobsResponse response, Send(request));
   absl::flat_hash_set<std::string> missing(response.hashes().begin(), response.hashes().end());
+  std::vector<const v1::File*> files;
   for (const v1::File& file : problem.files()) {
-    if (missing.erase(file.hash()) > 0) RETURN_IF_ERROR(UploadFile(file, folder / file.path()));
+    if (missing.erase(file.hash()) > 0) files.push_back(&file);
   }
-  return absl::OkStatus();
+  return ForEachAtOnce(static_cast<int>(files.size()),
+                       [&](int i) { return UploadFile(*files[i], source(*files[i])); });
 }
 
 absl::Status SearchClient::UploadFile(const v1::File& file, const fs::path& path) const {

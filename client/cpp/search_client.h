@@ -41,6 +41,12 @@ class SearchClient {
   absl::StatusOr<v1::RequestSelectionResponse> Send(
       const v1::RequestSelectionRequest& request) const;
   absl::StatusOr<v1::GetSelectionResponse> Send(const v1::GetSelectionRequest& request) const;
+  absl::StatusOr<v1::ListSelectionsResponse> Send(const v1::ListSelectionsRequest& request) const;
+  absl::StatusOr<v1::ListTrialsResponse> Send(const v1::ListTrialsRequest& request) const;
+  absl::StatusOr<v1::ListDecisionsResponse> Send(const v1::ListDecisionsRequest& request) const;
+  absl::StatusOr<v1::ListTasksResponse> Send(const v1::ListTasksRequest& request) const;
+  absl::StatusOr<v1::DecideResponse> Send(const v1::DecideRequest& request) const;
+  absl::StatusOr<v1::TakeTaskResponse> Send(const v1::TakeTaskRequest& request) const;
   absl::StatusOr<v1::FindMissingBlobsResponse> Send(
       const v1::FindMissingBlobsRequest& request) const;
 
@@ -58,8 +64,9 @@ class SearchClient {
     return absl::OkStatus();
   }
 
-  // Uploads those of the problem's files, found under `folder`, that the daemon lacks.
-  absl::Status UploadFiles(const v1::Problem& problem, const fs::path& folder) const;
+  // Uploads those of the problem's files, that the daemon lacks. `source` says where each is.
+  absl::Status UploadFiles(const v1::Problem& problem,
+                           const std::function<fs::path(const v1::File&)>& source) const;
 
  private:
   struct Stub;

@@ -70,6 +70,7 @@ absl::StatusOr<ProblemFile> LoadTask(const TaskFiles& files, const Config& confi
   std::vector<fs::path> skipped = {RealPath(files.out), loaded.folder / "openevolve_output"};
   if (!files.config.empty()) skipped.push_back(RealPath(files.config));
   RETURN_IF_ERROR(loaded.Locate(ListFiles(loaded.folder, skipped, problem)));
+  RETURN_IF_ERROR(loaded.HashFiles());
   const std::string seed_path = ".coppice/initial" + files.initial.extension().string();
   problem.mutable_candidate()->add_seeds(seed_path);
   loaded.inline_files = {{seed_path, seed}, {kShimPath, kShim}};

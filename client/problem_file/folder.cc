@@ -13,9 +13,17 @@
 #include "base/problem/bundle.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "re2/re2.h"
 
 namespace coppice {
 namespace {
+
+template <typename... Parts>
+absl::Status Refusal(const Parts&... parts) {
+  return Error(
+      v1::ERROR_REASON_INVALID_PROBLEM, "ignore: ", parts...,
+      ". List what verifiers do not need under `ignore`; give a stage large data through `paths`");
+}
 
 bool IsSqlite(const fs::path& path) {
   std::string start(15, '\0');
@@ -57,13 +65,6 @@ class Lister {
   }
 
  private:
-  template <typename... Parts>
-  static absl::Status Refusal(const Parts&... parts) {
-    return Error(v1::ERROR_REASON_INVALID_PROBLEM, "ignore: ", parts...,
-                 ". List what verifiers do not need under `ignore`; give a stage large data "
-                 "through `paths`");
-  }
-
   bool IsLeftOut(const fs::path& path, const std::string& name) const {
     const fs::path real = RealPath(path);
     return std::ranges::find(skipped_, real) != skipped_.end() ||
@@ -83,12 +84,7 @@ class Lister {
     file.set_executable((entry.status(error).permissions() & fs::perms::owner_exec) !=
                         fs::perms::none);
     bytes_ += file.size_bytes();
-    if (problem_.files_size() > kMaxBundleFiles)
-      return Refusal("the problem's folder has more than the limit of ", kMaxBundleFiles, " files");
-    if (bytes_ > kMaxBundleBytes)
-      return Refusal("with `", name, "`, the problem's folder is above the limit of ",
-                     FormatSize(kMaxBundleBytes));
-    return absl::OkStatus();
+    return CheckLimits(problem_.files_size(), bytes_, name);
   }
 
   const std::vector<fs::path>& skipped_;
@@ -102,17 +98,16 @@ class Lister {
 
 absl::Status ListFiles(const fs::path& folder, const std::vector<fs::path>& skipped,
                        v1::Problem& problem) {
-  RETURN_IF_ERROR(Lister(skipped, problem).List(folder, ""));
-  // Only now, so that a folder past the limits is refused at once.
-  for (v1::File& file : *problem.mutable_files()) {
-    ASSIGN_OR_RETURN(const Fd source, Open(folder / file.path(), O_RDONLY));
-    Sha256 hash;
-    RETURN_IF_ERROR(ReadChunks(source, [&](absl::string_view chunk) {
-      hash.Add(chunk);
-      return absl::OkStatus();
-    }));
-    file.set_hash(hash.Finish());
-  }
+  return Lister(skipped, problem).List(folder, "");
+}
+
+absl::Status CheckLimits(int64_t files, int64_t bytes, const std::string& last_path) {
+  if (files > kMaxBundleFiles)
+    return Refusal("with `", last_path, "`, the problem's folder has more than the limit of ",
+                   kMaxBundleFiles, " files");
+  if (bytes > kMaxBundleBytes)
+    return Refusal("with `", last_path, "`, the problem's folder is above the limit of ",
+                   FormatSize(kMaxBundleBytes));
   return absl::OkStatus();
 }
 

@@ -1,5 +1,6 @@
 #include "client/problem_file/problem_file.h"
 
+#include <fcntl.h>
 #include <re2/re2.h>
 #include <spdlog/spdlog.h>
 
@@ -8,13 +9,20 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "base/errors.h"
+#include "base/hash.h"
 #include "base/limits.h"
 #include "base/problem/bundle.h"
+#include "base/problem/cascade.h"
 #include "base/problem/command.h"
 #include "base/problem/defaults.h"
+#include "base/problem/protection.h"
+#include "base/problem/selectors.h"
 #include "base/problem/validate.h"
 #include "base/text.h"
 #include "client/problem_file/folder.h"
+#include "client/problem_file/repository.h"
+#include "re2/re2.h"
+#include "spdlog/spdlog.h"
 
 namespace coppice {
 namespace {
@@ -51,6 +59,12 @@ void TidyPaths(const fs::path& folder, v1::Problem& problem) {
   MakeRelative(folder, *problem.mutable_candidate()->mutable_seeds());
   MakeRelative(folder, *problem.mutable_candidate()->mutable_context());
   MakeRelative(folder, *problem.mutable_ignore());
+  if (problem.has_repository()) {
+    v1::Repository& repository = *problem.mutable_repository();
+    for (Paths* paths : {repository.mutable_include(), repository.mutable_editable(),
+                         repository.mutable_protected_(), repository.mutable_unprotected()})
+      MakeRelative(folder, *paths);
+  }
   for (v1::Stage& stage : *problem.mutable_stages()) {
     MakeRelative(folder, *stage.mutable_private_());
     MakeAbsolute(folder, *stage.mutable_paths());
@@ -60,12 +74,7 @@ void TidyPaths(const fs::path& folder, v1::Problem& problem) {
 // For a problem whose generators hold no model that its judges could take over. Returns whether any
 // judge needed one.
 bool NameJudges(const std::string& name, v1::Problem& problem) {
-  std::vector<v1::Model*> judges;
-  for (v1::Stage& stage : *problem.mutable_stages()) {
-    if (stage.has_rubric()) judges.push_back(stage.mutable_rubric()->mutable_model());
-  }
-  if (problem.memory().has_advice())
-    judges.push_back(problem.mutable_memory()->mutable_advice()->mutable_model());
+  std::vector<v1::Model*> judges = JudgeModels(problem);
   std::erase_if(judges, [](const v1::Model* model) { return !model->name().empty(); });
   for (v1::Model* model : judges) model->set_name(name);
   return !judges.empty();
@@ -83,6 +92,8 @@ void ChooseGenerators(const std::string& name, bool listed, v1::Problem& problem
   }
   std::vector<v1::Model*> models;
   for (v1::Generator& generator : *problem.mutable_generators()) {
+    if (generator.has_agent() && generator.kind_case() == v1::Generator::KIND_NOT_SET)
+      generator.mutable_model();
     if (generator.has_model()) models.push_back(generator.mutable_model());
   }
   if (name.empty() || (models.size() == 1 && models[0]->name() == name)) return;
@@ -114,13 +125,54 @@ absl::Status CheckScripts(const ProblemFile& loaded) {
           FindFile(loaded.problem, by_shell + by_itself) == nullptr)
         continue;
       const std::string text =
-          ReadTextFile(loaded.folder / (by_shell + by_itself), kMiB).value_or("");
+          ReadTextFile(loaded.SourceOf(by_shell + by_itself), kMiB).value_or("");
       if (!absl::StrContains(text, "\r\n")) continue;
       return Error(v1::ERROR_REASON_INVALID_PROBLEM, "stages[", i, "]: `", by_shell, by_itself,
                    "` has Windows line endings, which a shell cannot run; save it with LF endings");
     }
   }
   return absl::OkStatus();
+}
+
+// A folder under `context` stands for its files.
+absl::Status ListContext(ProblemFile& loaded) {
+  Paths& context = *loaded.problem.mutable_candidate()->mutable_context();
+  for (const std::string& named : std::exchange(context, {})) {
+    const int before = context.size();
+    for (const v1::File& file : loaded.problem.files()) {
+      if (file.path().starts_with(named + "/")) *context.Add() = file.path();
+    }
+    if (context.size() == before) *context.Add() = named;
+  }
+  for (const std::string& path : context) {
+    const std::string text = ReadTextFile(loaded.SourceOf(path), kMaxContextBytes).value_or("");
+    if (text.starts_with("%PDF-") || absl::StrContains(text, '\0'))
+      return Error(v1::ERROR_REASON_INVALID_PROBLEM, "candidate.context: `", path,
+                   "` is no plain text; save it as text, or list it under `ignore`");
+  }
+  return absl::OkStatus();
+}
+
+// A bug is looked for, and a large repository does not fit in a prompt.
+bool NeedsAgent(const v1::Problem& problem) {
+  int64_t bytes = 0;
+  for (const v1::File& file : problem.files())
+    bytes += Protection(problem.repository(), file.path(), file.fixed()) ? 0 : file.size_bytes();
+  return IsJudgedByTests(problem) || bytes > kMaxFilesShownBytes / 2;
+}
+
+void DropUnusedJudges(v1::Problem& problem) {
+  problem.clear_memory();
+  problem.clear_selection();
+  for (v1::Stage& stage : *problem.mutable_stages()) {
+    if (stage.has_tournament()) {
+      stage.mutable_tournament()->mutable_judge()->mutable_manual();
+      stage.mutable_tournament()->clear_meta_review();
+    }
+    if (!stage.has_regression()) continue;
+    stage.mutable_regression()->clear_narrow();
+    stage.mutable_regression()->clear_model();
+  }
 }
 
 absl::Status Complete(const Overrides& overrides, const std::vector<fs::path>& skipped,
@@ -136,8 +188,15 @@ absl::Status Complete(const Overrides& overrides, const std::vector<fs::path>& s
       absl::StrReplaceAll(absl::AsciiStrToLower(policy), {{"-", "_"}}));
   ChooseGenerators(overrides.model, loaded.lines.contains("generators"), problem);
   TidyPaths(loaded.folder, problem);
-  RETURN_IF_ERROR(ListFiles(loaded.folder, skipped, problem));
-  if (overrides.verify_only) problem.clear_memory();
+  const bool patches = problem.candidate().kind() == v1::CANDIDATE_KIND_PATCH;
+  RETURN_IF_ERROR(patches ? ListRepository(skipped, loaded)
+                          : ListFiles(loaded.folder, skipped, problem));
+  RETURN_IF_ERROR(loaded.HashFiles());
+  RETURN_IF_ERROR(ListContext(loaded));
+  if (patches && !loaded.lines.contains("generators") && !overrides.model.empty() &&
+      NeedsAgent(problem))
+    problem.mutable_generators(0)->mutable_agent();
+  if (overrides.verify_only) DropUnusedJudges(problem);
   FillDefaults(problem);
   if (overrides.verify_only) problem.clear_generators();
   RETURN_IF_ERROR(Validate(problem));
@@ -160,9 +219,33 @@ absl::StatusOr<ProblemFile> ProblemFile::Load(const fs::path& location, const Ov
   return loaded;
 }
 
+absl::StatusOr<ProblemFile> ProblemFile::Make(v1::Problem problem, const fs::path& folder,
+                                              const Overrides& overrides,
+                                              const std::vector<fs::path>& skipped) {
+  ProblemFile made = {
+      .problem = std::move(problem), .folder = RealPath(folder), .lines = {{"generators", 0}}};
+  RETURN_IF_ERROR(made.Locate(Complete(overrides, skipped, made)));
+  return made;
+}
+
+absl::Status ProblemFile::HashFiles() {
+  for (v1::File& each : *problem.mutable_files()) {
+    if (!each.link().empty()) continue;
+    ASSIGN_OR_RETURN(const Fd source, Open(SourceOf(each.path()), O_RDONLY));
+    Sha256 hash;
+    RETURN_IF_ERROR(ReadChunks(source, [&](absl::string_view chunk) {
+      hash.Add(chunk);
+      return absl::OkStatus();
+    }));
+    each.set_hash(hash.Finish());
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Locate(const fs::path& file, const KeyLines& lines, const absl::Status& status) {
   if (ReasonOf(status) != v1::ERROR_REASON_INVALID_PROBLEM) return status;
   const absl::string_view message = status.message();
+  if (file.empty()) return absl::InvalidArgumentError(message);
   // The key itself may be absent, as a required one: then the nearest above it serves.
   std::string path(message.substr(0, message.find(": ")));
   while (!lines.contains(path) && path.find_last_of(".[") != std::string::npos)

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,6 +35,18 @@ struct ProblemFile {
   static absl::StatusOr<ProblemFile> Load(const fs::path& location, const Overrides& overrides,
                                           std::vector<fs::path> skipped = {});
 
+  // For a problem that a command has put together, whose files are in `folder`.
+  static absl::StatusOr<ProblemFile> Make(v1::Problem problem, const fs::path& folder,
+                                          const Overrides& overrides,
+                                          const std::vector<fs::path>& skipped);
+
+  // Where this machine has one of the problem's files.
+  fs::path SourceOf(const std::string& path) const {
+    return (repository_paths.contains(path) ? snapshot : folder) / path;
+  }
+  // Once all are listed, so that a folder past the limits is refused at once.
+  absl::Status HashFiles();
+
   // For the daemon's errors too.
   absl::Status Locate(const absl::Status& status) const {
     return coppice::Locate(file, lines, status);
@@ -42,6 +56,11 @@ struct ProblemFile {
   fs::path file;
   fs::path folder;
   KeyLines lines;
+  // For patches: the repository, the folder that holds the files taken from it, and their paths.
+  fs::path repository;
+  fs::path snapshot;
+  std::set<std::string> repository_paths;
+  std::shared_ptr<TempFolder> checkout;
   // Further files of the problem, which the folder does not hold, by path.
   std::map<std::string, std::string> inline_files;
 };

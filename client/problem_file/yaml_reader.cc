@@ -65,6 +65,27 @@ std::string Advice(const std::string& key, const pb::Descriptor* type,
                       ". The keys here are ", absl::StrJoin(known, ", "));
 }
 
+// One whose mere presence says something: it may be given as `true`, or with no value.
+bool IsSwitch(const pb::Descriptor* type) {
+  return type != nullptr &&
+         IsOneOf(type->name(), {"Mutate", "Manual", "Agent", "Regression", "Ladder", "Round",
+                                "ByScore", "Confirm", "Consensus", "Vote", "Tournament"});
+}
+
+bool Says(const YAML::Node& node, bool answer) {
+  bool value = false;
+  return node.IsScalar() && YAML::convert<bool>::decode(node, value) && value == answer;
+}
+
+// The switch of the message's `oneof` that a lone word names, as `mutate` or `confirm`.
+const Field* KindNamed(const YAML::Node& node, const pb::Descriptor* type) {
+  const Field* field = node.IsScalar() ? type->FindFieldByName(KeyOf(node)) : nullptr;
+  return field != nullptr && field->real_containing_oneof() != nullptr &&
+                 IsSwitch(field->message_type())
+             ? field
+             : nullptr;
+}
+
 class YamlReader {
  public:
   explicit YamlReader(KeyLines& lines) : lines_(lines) {}
@@ -102,7 +123,8 @@ class YamlReader {
 
   absl::Status ReadField(const YAML::Node& node, const std::string& path, const Field* field,
                          pb::Message& message) {
-    if (node.IsNull() && field->message_type() != v1::Mutate::descriptor()) return absl::OkStatus();
+    if (IsSwitch(field->message_type()) ? Says(node, false) : node.IsNull())
+      return absl::OkStatus();
     const pb::OneofDescriptor* choice = field->real_containing_oneof();
     if (const Field* other = choice != nullptr
                                  ? message.GetReflection()->GetOneofFieldDescriptor(message, choice)
@@ -210,6 +232,7 @@ class YamlReader {
 
   absl::Status ReadMessage(const YAML::Node& node, const std::string& path,
                            const pb::Descriptor* outer, pb::Message& message) {
+    const pb::Descriptor* type = message.GetDescriptor();
     if (auto* duration = dynamic_cast<pb::Duration*>(&message)) {
       const auto time = ParseDuration(node.Scalar());
       if (!time)
@@ -218,13 +241,21 @@ class YamlReader {
       *duration = ToProto(*time);
     } else if (auto* command = dynamic_cast<v1::Command*>(&message)) {
       return ReadCommand(node, path, *command);
-    } else if (node.IsScalar() &&
-               IsOneOf(message.GetDescriptor()->name(), {"Model", "Embedder", "Feature"})) {
-      // A lone word is its first field: the name, or the metric.
-      return ReadValue(node, path, message.GetDescriptor()->field(0), message);
-    } else if (auto* generator = dynamic_cast<v1::Generator*>(&message);
-               generator != nullptr && node.Scalar() == "mutate") {
-      generator->mutable_mutate();
+    } else if (const Field* kind = KindNamed(node, type)) {
+      message.GetReflection()->MutableMessage(&message, kind);
+    } else if (IsSwitch(type) && (node.IsNull() || Says(node, true))) {
+      return absl::OkStatus();
+    } else if (!node.IsMap() && !node.IsNull() &&
+               IsOneOf(type->name(), {"Model", "Embedder", "Feature", "Judge", "Manual",
+                                      "Repository", "SelectionSettings"})) {
+      // A lone value is its first field: the name, the metric, the path.
+      return ReadField(node, path, type->field(0), message);
+    } else if (node.IsScalar() && type == v1::Selector::descriptor()) {
+      const std::vector<std::string> names = {"score", "confirm",    "consensus",
+                                              "vote",  "tournament", "human"};
+      return Mistake(path, "`", OneLine(node.Scalar(), 100), "` is not one of ",
+                     absl::StrJoin(names, ", "), "; the nearest is `", Nearest(KeyOf(node), names),
+                     "`");
     } else if (!node.IsNull()) {
       return ReadMap(node, path, outer, message);
     }

@@ -8,6 +8,7 @@
 #include "base/errors.h"
 #include "base/hash.h"
 #include "base/problem/bundle.h"
+#include "base/thread_pool.h"
 
 namespace coppice {
 namespace {
@@ -31,9 +32,12 @@ absl::StatusOr<std::shared_ptr<const LocalBundle>> BundleCache::Get(const v1::Le
   request.set_lease_token(lease.token());
   ASSIGN_OR_RETURN(const v1::GetBundleResponse response, client_.Send(request, {.stop = stop}));
   auto bundle = std::make_shared<LocalBundle>();
-  for (const v1::File& file : response.bundle().files()) {
-    ASSIGN_OR_RETURN(bundle->files.emplace_back(), Fetch(lease, file, stop));
-  }
+  const auto& files = response.bundle().files();
+  bundle->files.resize(files.size());
+  RETURN_IF_ERROR(ForEachAtOnce(files.size(), [&](int i) -> absl::Status {
+    ASSIGN_OR_RETURN(bundle->files[i], Fetch(lease, files[i], stop));
+    return absl::OkStatus();
+  }));
   for (const v1::File& file : response.bundle().private_files()) {
     ASSIGN_OR_RETURN(bundle->private_files.emplace_back(), Fetch(lease, file, stop));
   }
@@ -49,10 +53,10 @@ void BundleCache::Forget(const v1::Lease& lease) {
 
 absl::StatusOr<LocalFile> BundleCache::Fetch(const v1::Lease& lease, const v1::File& file,
                                              const std::stop_token& stop) const {
-  if (!IsSafePath(file.path()) || !IsHash(file.hash()))
+  if (!IsSafePath(file.path()) || (file.link().empty() && !IsHash(file.hash())))
     return absl::FailedPreconditionError("the bundle has a file with a bad path or hash");
-  const LocalFile local = {file.path(), folder_ / file.hash(), file.size_bytes(),
-                           file.executable()};
+  const LocalFile local = LocalFile::Of(file, folder_ / file.hash());
+  if (!file.link().empty()) return local;
   // Marks it as used, if it is there.
   if (utimensat(AT_FDCWD, local.source.c_str(), nullptr, 0) == 0) return local;
 

@@ -3,13 +3,12 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
-#include <condition_variable>
-#include <mutex>
-
 #include "base/errors.h"
 #include "base/failure.h"
 #include "base/hash.h"
 #include "base/limits.h"
+#include "base/times.h"
+#include "spdlog/spdlog.h"
 
 namespace coppice {
 namespace {
@@ -61,15 +60,6 @@ void Outbox::DeliverLeftovers(const std::stop_token& give_up) const {
     if (v1::ReportResultRequest report; bytes.ok() && report.ParseFromString(*bytes))
       Deliver(report, give_up);
   }
-}
-
-bool Sleep(absl::Duration time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(
-      lock, stop, absl::ToChronoMicroseconds(std::min(time, absl::Hours(24 * 365))),
-      [] { return false; });
-  return !stop.stop_requested();
 }
 
 }  // namespace coppice

@@ -28,7 +28,4 @@ inline bool IsPassing(const absl::Status& status) {
   return absl::IsUnavailable(status) || absl::IsCancelled(status);
 }
 
-// Returns false as soon as `stop` fires.
-bool Sleep(absl::Duration time, const std::stop_token& stop);
-
 }  // namespace coppice

@@ -3,6 +3,7 @@
 #include "base/errors.h"
 #include "base/failure.h"
 #include "base/text.h"
+#include "base/times.h"
 #include "client/worker/judges/judges.h"
 #include "client/worker/outbox.h"
 
@@ -12,8 +13,22 @@ namespace {
 absl::StatusOr<v1::ReportResultRequest> Attempt(Performer& performer, const v1::Lease& lease,
                                                 const std::stop_token& stop) {
   const v1::Brief& brief = lease.brief();
-  if (brief.generator().has_mutate()) return GenerateByMutation(brief, lease.seed());
-  if (brief.generator().has_model()) return GenerateWithModel(brief, performer.endpoint, stop);
+  const bool patch = brief.kind() == v1::CANDIDATE_KIND_PATCH;
+  const auto place = [&](const LocalBundle& bundle) {
+    return Workplace{bundle,
+                     performer.scratch,
+                     performer.endpoint,
+                     [&] { return performer.ToolSandbox(); },
+                     lease.allowance(),
+                     lease.seed(),
+                     stop};
+  };
+  if (brief.generator().has_mutate() && !patch) return GenerateByMutation(brief, lease.seed());
+  if (brief.generator().has_model() && !patch)
+    return GenerateWithModel(brief, performer.endpoint, stop);
+  if (lease.has_narrowing()) return NarrowWithModel(lease.narrowing(), performer.endpoint, stop);
+  if (lease.has_comparison() && lease.comparison().judge().steps() == 0)
+    return CompareWithModel(lease.comparison(), place({}));
   if (lease.has_condensation())
     return AdviseWithModel(lease.condensation(), performer.endpoint, stop);
   if (lease.verification().stage().has_rubric())
@@ -25,8 +40,10 @@ absl::StatusOr<v1::ReportResultRequest> Attempt(Performer& performer, const v1::
   if (IsPassing(bundle.status()) || ReasonOf(bundle.status()) == v1::ERROR_REASON_NOT_LEASED)
     return absl::CancelledError("stopped");
   RETURN_IF_ERROR(bundle.status());
+  if (lease.has_comparison()) return CompareWithModel(lease.comparison(), place(**bundle));
   if (lease.has_brief())
-    return GenerateWithCommand(brief, lease.seed(), **bundle, performer.scratch, stop);
+    return patch ? GeneratePatch(brief, place(**bundle))
+                 : GenerateWithCommand(brief, place(**bundle));
   v1::ReportResultRequest report;
   ASSIGN_OR_RETURN(*report.mutable_verdict(),
                    performer.stages->Run(lease.verification(), lease.seed(), **bundle, stop));
@@ -53,6 +70,12 @@ std::optional<v1::ReportResultRequest> Performer::Perform(const v1::Lease& lease
   }
   report.set_lease_token(lease.token());
   return report;
+}
+
+absl::StatusOr<const Sandbox*> Performer::ToolSandbox() {
+  std::call_once(tried_sandbox, [this] { tool_sandbox = Sandbox::Create(sandbox_options); });
+  RETURN_IF_ERROR(tool_sandbox.status());
+  return &*tool_sandbox;
 }
 
 }  // namespace coppice

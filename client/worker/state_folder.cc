@@ -49,4 +49,10 @@ void StateFolder::RemoveAllButResults(const fs::path& root) {
   fs::remove(root, error);
 }
 
+fs::path DefaultStateFolder() {
+  const std::string state = Environment("XDG_STATE_HOME");
+  return (state.empty() ? fs::path(Environment("HOME")) / ".local/state" : fs::path(state)) /
+         "coppice";
+}
+
 }  // namespace coppice

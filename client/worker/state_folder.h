@@ -27,4 +27,7 @@ class StateFolder {
   TempFolder scratch_;
 };
 
+// The user's, by the XDG convention.
+fs::path DefaultStateFolder();
+
 }  // namespace coppice

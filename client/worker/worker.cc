@@ -11,6 +11,7 @@
 #include "base/problem/needs.h"
 #include "base/text.h"
 #include "base/times.h"
+#include "spdlog/spdlog.h"
 
 namespace coppice {
 namespace {
@@ -55,7 +56,7 @@ LocalWorker::LocalWorker(const Channel& channel, const Options& options, StateFo
     : state_(std::move(state)),
       client_(channel),
       outbox_(client_, state_.outbox()),
-      performer_{{client_, state_.blobs()}, state_.scratch(), options.endpoint} {
+      performer_{{client_, state_.blobs()}, state_.scratch(), options.endpoint, options.sandbox} {
   registration_.mutable_worker()->set_name(options.name.empty() ? UniqueName(options.role)
                                                                 : options.name);
   registration_.mutable_worker()->set_instance(RandomId());
@@ -146,8 +147,10 @@ void LocalWorker::Work(const v1::Lease& lease) {
   const std::stop_callback on_abort(aborting_.get_token(), [&] { stop.request_stop(); });
   {
     const absl::MutexLock lock(&mutex_);
+    const bool agent =
+        lease.brief().generator().has_agent() || lease.comparison().judge().steps() > 0;
     held_[lease.token()] =
-        judges || lease.brief().generator().has_model() ? std::stop_source() : stop;
+        (judges || lease.brief().generator().has_model()) && !agent ? std::stop_source() : stop;
   }
   if (const auto report = performer_.Perform(lease, stop.get_token())) {
     if (report->has_fault() && !client_.address().empty())

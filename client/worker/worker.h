@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/synchronization/mutex.h"
+#include "base/thread_pool.h"
 #include "client/worker/outbox.h"
 #include "client/worker/performer.h"
 #include "client/worker/state_folder.h"
@@ -69,7 +70,7 @@ class LocalWorker {
   std::atomic<bool> said_waiting_ = false;
 
   absl::Mutex mutex_;
-  // By token. Each stops its task, unless that is a model call, which is paid for either way.
+  // By token. Each stops its task, unless that is one model call, which is paid for either way.
   std::map<std::string, std::stop_source> held_ ABSL_GUARDED_BY(mutex_);
   int running_slots_ ABSL_GUARDED_BY(mutex_) = 0;
   absl::Status failure_ ABSL_GUARDED_BY(mutex_);

@@ -11,6 +11,7 @@ namespace coppice {
 namespace {
 
 Outcome OutcomeOf(const v1::Candidate& candidate) {
+  if (candidate.has_veto()) return Outcome::kUnusable;
   if (candidate.has_score()) return Outcome::kPassed;
   if (candidate.status() == v1::CANDIDATE_STATUS_PARTIAL) return Outcome::kPartial;
   return ComesFromStage(candidate.failure().kind()) ? Outcome::kFailed : Outcome::kUnusable;

@@ -2,6 +2,7 @@
 
 #include "base/failure.h"
 #include "base/limits.h"
+#include "base/patch/gate.h"
 #include "base/problem/approach.h"
 #include "base/problem/cascade.h"
 #include "base/signals/signal.h"
@@ -24,6 +25,7 @@ std::optional<v1::Failure> Objection(const v1::Problem& problem,
   if (!parent) return std::nullopt;
   if (proposal.content() == *parent)
     return MakeFailure(v1::FAILURE_KIND_UNCHANGED, "the answer is exactly its parent");
+  if (problem.candidate().kind() == v1::CANDIDATE_KIND_PATCH) return std::nullopt;
   const absl::Status markers = CheckMarkers(*parent, proposal.content());
   if (!markers.ok()) return MakeFailure(v1::FAILURE_KIND_OUTSIDE_BLOCK, markers.message());
   return std::nullopt;
@@ -35,27 +37,45 @@ Syntax SyntaxOf(const v1::CandidateSettings& settings) {
                                                     : LanguageOf(settings.suffix()).syntax;
 }
 
+constexpr int kMostLeftOut = 20;
+
+// Sets the fingerprint and the sketch, unless it fails.
+std::optional<v1::Failure> Identify(const v1::Problem& problem, const std::string& content,
+                                    const BlobReader& read, Entry& entry) {
+  if (problem.candidate().kind() != v1::CANDIDATE_KIND_PATCH) {
+    entry.fingerprint = Fingerprint(SyntaxOf(problem.candidate()), content);
+    entry.sketch = SketchOfText(SyntaxOf(problem.candidate()), content);
+    return std::nullopt;
+  }
+  CheckedPatch checked = CheckPatch(problem, content, read);
+  entry.fingerprint = checked.fingerprint;
+  entry.sketch = SketchOfPatch(checked.patch);
+  entry.candidate.set_empty(!checked.failure && entry.sketch.empty());
+  return checked.failure;
+}
+
 }  // namespace
 
 Entry Screen(const v1::Problem& problem, const std::optional<std::string>& parent,
-             const v1::Proposal& proposal) {
+             const v1::Proposal& proposal, const BlobReader& read) {
   Entry entry;
   entry.candidate.set_size_bytes(std::ssize(proposal.content()));
   entry.candidate.set_operation(std::string(Head(proposal.operation(), kMaxNameBytes)));
   entry.candidate.set_approach(TidyApproach(proposal.approach()));
   entry.candidate.set_idea(OneLine(proposal.idea(), kMaxIdeaBytes));
-  if (const auto failure = Objection(problem, parent, proposal)) {
+  for (const std::string& path : proposal.left_out()) {
+    if (entry.candidate.left_out_size() < kMostLeftOut)
+      entry.candidate.add_left_out(OneLine(path, kMaxIdeaBytes));
+  }
+  std::optional<v1::Failure> failure = Objection(problem, parent, proposal);
+  if (!failure) failure = Identify(problem, proposal.content(), read, entry);
+  if (failure) {
     Distil(*entry.candidate.mutable_failure() = *failure);
-  } else {
-    entry.fingerprint = Fingerprint(SyntaxOf(problem.candidate()), proposal.content());
-    entry.sketch =
-        problem.search().proximity().has_embeddings()
-            ? SketchOfEmbedding({proposal.embedding().data(),
-                                 proposal.embedding().data() + proposal.embedding_size()})
-            : SketchOfText(SyntaxOf(problem.candidate()), proposal.content());
+  } else if (problem.search().proximity().has_embeddings()) {
+    entry.sketch = SketchOfEmbedding(
+        {proposal.embedding().data(), proposal.embedding().data() + proposal.embedding_size()});
     entry.embedding_error = OneLine(proposal.embedding_error(), kKiB);
   }
-
   v1::Transcript transcript = proposal.transcript();
   if (std::ssize(proposal.content()) <= kMaxCandidateBytes) {
     entry.content = storage::Pack(proposal.content());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -22,9 +23,11 @@ struct Entry {
   storage::Packed transcript;
 };
 
-// The gates that need only the proposal and its parent: size, no change, markers. Safe on any
-// thread.
+using BlobReader = std::function<std::string(const v1::File&)>;
+
+// The gates that need no other candidate than the parent: size, no change, markers, and for a patch
+// those of `CheckPatch`, which alone needs `read`. Safe on any thread.
 Entry Screen(const v1::Problem& problem, const std::optional<std::string>& parent,
-             const v1::Proposal& proposal);
+             const v1::Proposal& proposal, const BlobReader& read = {});
 
 }  // namespace coppice

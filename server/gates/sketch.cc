@@ -7,15 +7,20 @@
 #include <bit>
 #include <cmath>
 #include <numbers>
+#include <set>
 
+#include "base/patch/edits.h"
 #include "base/source/lexer.h"
 #include "base/source/markers.h"
+#include "re2/re2.h"
 
 namespace coppice {
 namespace {
 
 constexpr char kMinHash = 'm';
 constexpr char kPlanes = 'p';
+constexpr char kLeast = 'l';
+constexpr size_t kHashesKept = 512;
 constexpr int kBytes = 64;
 constexpr size_t kRunLength = 3;
 
@@ -60,7 +65,36 @@ std::vector<uint64_t> TokenHashes(Syntax syntax, absl::string_view text) {
   return hashes;
 }
 
+// Among the least hashes of both together, the share that both have. Each has four bytes, the
+// highest first, so they sort as text.
+double SharedHashes(absl::string_view a, absl::string_view b) {
+  double seen = 0;
+  double shared = 0;
+  for (size_t i = 1, k = 1; seen < kHashesKept && (i < a.size() || k < b.size()); ++seen) {
+    const int order = i == a.size()   ? 1
+                      : k == b.size() ? -1
+                                      : a.substr(i, 4).compare(b.substr(k, 4));
+    if (order == 0) ++shared;
+    if (order <= 0) i += 4;
+    if (order >= 0) k += 4;
+  }
+  return shared / seen;
+}
+
 }  // namespace
+
+std::string SketchOfPatch(const Patch& patch) {
+  std::set<uint32_t> least;
+  for (const std::string& feature : FeaturesOf(patch)) {
+    least.insert(static_cast<uint32_t>(StableHash(feature)));
+    if (least.size() > kHashesKept) least.erase(std::prev(least.end()));
+  }
+  std::string sketch(least.empty() ? 0 : 1, kLeast);
+  for (const uint32_t hash : least) {
+    for (int shift = 24; shift >= 0; shift -= 8) sketch += static_cast<char>(hash >> shift);
+  }
+  return sketch;
+}
 
 std::string SketchOfText(Syntax syntax, absl::string_view text) {
   const std::vector<uint64_t> tokens = TokenHashes(syntax, text);
@@ -99,11 +133,12 @@ std::string SketchOfEmbedding(std::span<const float> embedding) {
 }
 
 bool AreComparable(absl::string_view a, absl::string_view b) {
-  return a.size() == 1 + kBytes && b.size() == a.size() && a[0] == b[0];
+  return !a.empty() && !b.empty() && a[0] == b[0];
 }
 
 double Likeness(absl::string_view a, absl::string_view b) {
   if (!AreComparable(a, b)) return 0;
+  if (a[0] == kLeast) return SharedHashes(a, b);
   double bytes_equal = 0;
   double bits_unequal = 0;
   for (int i = 1; i <= kBytes; ++i) {
@@ -119,6 +154,11 @@ double Likeness(absl::string_view a, absl::string_view b) {
 std::vector<int64_t> BandsOf(absl::string_view sketch) {
   std::vector<int64_t> bands;
   if (sketch.empty()) return bands;
+  if (sketch[0] == kLeast) {
+    for (size_t at = 1; at < sketch.size() && bands.size() < 4; at += 8)
+      bands.push_back(static_cast<int64_t>(StableHash(sketch.substr(at, 8)) >> 1));
+    return bands;
+  }
   const bool planes = sketch[0] == kPlanes;
   const size_t width = planes ? 2 : 6;
   for (size_t i = 0; i < (planes ? 24U : 8U); ++i) {

@@ -147,6 +147,11 @@ void Memory::Note(v1::LessonKind kind, const std::string& message, int64_t candi
   Save(KeyOf(line), lesson);
 }
 
+void Memory::NoteRuledOut(const v1::Verdict& verdict, int64_t candidate_id, int sign) {
+  for (const std::string& hypothesis : verdict.ruled_out())
+    Note(v1::LESSON_KIND_RULED_OUT, hypothesis, candidate_id, sign);
+}
+
 void Memory::NoteApproach(const v1::Approach& approach, int64_t candidate_id) {
   const std::string key = "approach " + ApproachKey(approach.name());
   v1::Lesson lesson =
@@ -160,12 +165,12 @@ void Memory::NoteApproach(const v1::Approach& approach, int64_t candidate_id) {
   Save(key, lesson);
 }
 
-void Memory::Advise(const std::string& advice) {
-  for (v1::Lesson& earlier : journal_.CommonestLessons(space(), v1::LESSON_KIND_ADVICE, -1)) {
+void Memory::Advise(v1::LessonKind kind, const std::string& advice) {
+  for (v1::Lesson& earlier : journal_.CommonestLessons(space(), kind, -1)) {
     earlier.set_retired(!earlier.pinned());
     journal_.UpdateLesson(earlier);
   }
-  Add(v1::LESSON_KIND_ADVICE, advice, false);
+  Add(kind, advice, false);
 }
 
 v1::Lesson Memory::Add(v1::LessonKind kind, const std::string& message, bool pinned) {

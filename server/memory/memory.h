@@ -3,6 +3,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "base/hash.h"
 #include "storage/journal.h"
 
 namespace coppice {
@@ -24,9 +25,11 @@ class Memory {
   // A RULED_OUT hypothesis or a MISJUDGING_TEST, which that candidate showed.
   // A `sign` of -1 takes it back.
   void Note(v1::LessonKind kind, const std::string& message, int64_t candidate_id, int sign = 1);
+  void NoteRuledOut(const v1::Verdict& verdict, int64_t candidate_id, int sign = 1);
   // When it has become used up, or has ceased to be.
   void NoteApproach(const v1::Approach& approach, int64_t candidate_id);
-  void Advise(const std::string& advice);
+  // ADVICE or CRITICISM.
+  void Advise(v1::LessonKind kind, const std::string& advice);
 
   v1::Lesson Add(v1::LessonKind kind, const std::string& message, bool pinned);
   absl::StatusOr<v1::Lesson> Update(const v1::UpdateLessonRequest& request);

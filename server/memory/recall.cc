@@ -108,6 +108,7 @@ std::vector<v1::Lesson> Recall(storage::Reader& reader, const std::string& space
   basket.Offer(std::move(kin), few);
   commonest(v1::LESSON_KIND_FAILURE, few);
   commonest(v1::LESSON_KIND_ADVICE, 1);
+  commonest(v1::LESSON_KIND_CRITICISM, 1);
   commonest(v1::LESSON_KIND_NOTE, few);
   if (!basket.IsFull())
     basket.Offer(

@@ -9,12 +9,12 @@
 #include "base/signals/signal.h"
 #include "base/text.h"
 #include "server/memory/recall.h"
+#include "server/rpc/questions.h"
 
 namespace coppice {
 namespace {
 
 constexpr int kFailureLineBytes = 200;
-constexpr int kLessonsCondensed = 40;
 
 v1::Candidate Visible(storage::Reader& reader, int64_t problem, int64_t id) {
   return BeforeAudit(reader.GetCandidate(problem, id));
@@ -110,14 +110,6 @@ void AddLessons(storage::Reader& reader, const v1::Problem& problem, bool fresh,
     *brief.add_lessons() = std::move(lesson);
 }
 
-void FillCondensation(storage::Reader& reader, const v1::Problem& problem, v1::Condensation& task) {
-  task.set_statement(problem.statement());
-  *task.mutable_model() = problem.memory().advice().model();
-  for (v1::Lesson& lesson :
-       Recall(reader, problem.memory().namespace_(), {}, kLessonsCondensed, kCondensedBytes))
-    *task.add_lessons() = std::move(lesson);
-}
-
 void FillBrief(storage::Reader& reader, const Plan& plan, const stored::Lease& lease,
                v1::Brief& brief) {
   const v1::Problem& problem = plan.problem;
@@ -126,8 +118,10 @@ void FillBrief(storage::Reader& reader, const Plan& plan, const stored::Lease& l
   brief.set_kind(problem.candidate().kind());
   brief.set_suffix(problem.candidate().suffix());
   brief.set_max_size_bytes(problem.candidate().max_size_bytes());
-  *brief.mutable_objective() = problem.objective();
-  brief.mutable_context()->Assign(plan.context.begin(), plan.context.end());
+  if (!ScoringStageOf(problem).has_regression()) *brief.mutable_objective() = problem.objective();
+  if (problem.candidate().kind() == v1::CANDIDATE_KIND_PATCH)
+    *brief.mutable_workshop() = WorkshopFor(problem);
+  *brief.mutable_context() = ContextOf(reader, plan, lease);
   for (const v1::Generator& generator : problem.generators()) {
     if (generator.name() == expansion.generator()) *brief.mutable_generator() = generator;
   }
@@ -160,29 +154,29 @@ absl::StatusOr<v1::Lease> DescribeLease(Backend& backend, const stored::Lease& l
   described.set_token(TokenOf(lease));
   described.set_task_id(lease.task().id());
   described.set_seed(lease.seed());
+  described.set_kind(lease.task().kind());
+  if (lease.has_allowance()) *described.mutable_allowance() = lease.allowance();
   *described.mutable_ttl() = lease.ttl();
   if (lease.has_deadline()) *described.mutable_deadline() = lease.deadline();
   RETURN_IF_ERROR(backend.database.Read([&](storage::Reader& reader) {
     const auto plan = backend.plans.Get(reader, lease.problem_id(), lease.revision());
     described.set_problem(plan->problem.name());
     described.set_bundle_key(plan->AccessOf(lease.task()).key);
-    if (lease.task().role() == v1::ROLE_GENERATE) {
+    const stored::Task& task = lease.task();
+    if (IsGeneration(task)) {
       FillBrief(reader, *plan, lease, *described.mutable_brief());
-      AddLessons(reader, plan->problem, lease.task().expansion().fresh(),
-                 *described.mutable_brief());
-      return absl::OkStatus();
-    }
-    if (lease.task().role() == v1::ROLE_JUDGE) {
+      AddLessons(reader, plan->problem, task.expansion().fresh(), *described.mutable_brief());
+    } else if (task.trial().kind() == v1::TASK_KIND_COMPARE) {
+      FillComparison(reader, *plan, lease, *described.mutable_comparison());
+    } else if (IsForStage(task)) {
+      FillVerification(reader, *plan, lease, *described.mutable_verification());
+    } else if (task.kind() == v1::TASK_KIND_NARROW) {
+      FillNarrowing(reader, *plan, lease, *described.mutable_narrowing());
+    } else if (task.kind() == v1::TASK_KIND_META_REVIEW) {
+      FillMetaReview(plan->problem, task, *described.mutable_condensation());
+    } else {
       FillCondensation(reader, plan->problem, *described.mutable_condensation());
-      return absl::OkStatus();
     }
-    const int64_t id = lease.task().candidate_id();
-    v1::Verification& verification = *described.mutable_verification() = VerificationFor(
-        plan->problem, lease.task().stage(), plan->context,
-        plan->problem.stages_size() > 1 ? reader.GetArtifacts(lease.problem_id(), id, true)
-                                        : std::vector<v1::Artifact>());
-    verification.set_candidate_id(id);
-    verification.set_content(reader.GetContent(lease.problem_id(), id));
     return absl::OkStatus();
   }));
   return described;

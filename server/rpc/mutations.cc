@@ -6,11 +6,13 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/limits.h"
+#include "base/problem/checker.h"
 #include "base/signals/secrets.h"
 #include "base/text.h"
 #include "base/times.h"
+#include "server/rpc/briefs.h"
+#include "server/rpc/decisions.h"
 #include "server/rpc/submission.h"
-#include "server/selection/by_score.h"
 
 namespace coppice::mutations {
 namespace {
@@ -177,16 +179,41 @@ Pending<v1::UpdateLessonResponse> Start(Backend& backend, const v1::UpdateLesson
 Pending<v1::RequestSelectionResponse> Start(Backend& backend,
                                             const v1::RequestSelectionRequest& request) {
   using Response = v1::RequestSelectionResponse;
-  return Post<Response>(backend, request, [request](Core& core) -> absl::StatusOr<Response> {
-    RETURN_IF_ERROR(Require(IsOneOf(request.method(), {"", kByScore, kByApproach}),
-                            "method must be `score` or `approaches`"));
-    RETURN_IF_ERROR(Require(request.finalists() >= 0 && request.finalists() <= 1000,
-                            "finalists must be from 0 to 1,000"));
-    ASSIGN_OR_RETURN(Search * search, core.Find(request.problem()));
-    Response response;
-    ASSIGN_OR_RETURN(*response.mutable_selection(),
-                     search->Select(request.method(), request.finalists() > 0 ? request.finalists()
-                                                                              : kDefaultFinalists));
+  auto settings = PrepareSelection(backend, request);
+  if (!settings.ok()) return Refused<Response>(settings.status());
+  return Post<Response>(backend, request,
+                        [name = request.problem(),
+                         ready = *std::move(settings)](Core& core) -> absl::StatusOr<Response> {
+                          ASSIGN_OR_RETURN(Search * search, core.Find(name));
+                          Response response;
+                          ASSIGN_OR_RETURN(*response.mutable_selection(), search->Select(ready));
+                          return response;
+                        });
+}
+
+Pending<v1::DecideResponse> Start(Backend& backend, const v1::DecideRequest& request) {
+  auto prepared = PrepareDecision(backend, request);
+  if (!prepared.ok()) return Refused<v1::DecideResponse>(prepared.status());
+  return Post<v1::DecideResponse>(
+      backend, request,
+      [ready = *std::move(prepared)](Core& core) mutable { return std::move(ready).Apply(core); });
+}
+
+Pending<v1::TakeTaskResponse> Start(Backend& backend, const v1::TakeTaskRequest& request) {
+  return std::async(std::launch::deferred, [&]() -> absl::StatusOr<v1::TakeTaskResponse> {
+    const absl::Duration term = FromProto(request.term());
+    RETURN_IF_ERROR(backend.Writable());
+    RETURN_IF_ERROR(CheckWho(request.who()));
+    RETURN_IF_ERROR(
+        Require(!request.has_term() || (term >= absl::Seconds(1) && term <= kLongestTerm),
+                "term must be from a second to a year"));
+    stored::Lease lease;
+    RETURN_IF_ERROR(backend.engine->Call([&, secret = RandomId()](Core& core) -> absl::Status {
+      ASSIGN_OR_RETURN(lease, core.Take(request, secret));
+      return absl::OkStatus();
+    }));
+    v1::TakeTaskResponse response;
+    ASSIGN_OR_RETURN(*response.mutable_lease(), DescribeLease(backend, lease));
     return response;
   });
 }

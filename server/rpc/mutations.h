@@ -22,4 +22,8 @@ Pending<v1::UpdateLessonResponse> Start(Backend& backend, const v1::UpdateLesson
 Pending<v1::RequestSelectionResponse> Start(Backend& backend,
                                             const v1::RequestSelectionRequest& request);
 
+Pending<v1::DecideResponse> Start(Backend& backend, const v1::DecideRequest& request);
+// Needs no request id.
+Pending<v1::TakeTaskResponse> Start(Backend& backend, const v1::TakeTaskRequest& request);
+
 }  // namespace coppice::mutations

@@ -8,6 +8,8 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/synchronization/mutex.h"
+#include "base/thread_pool.h"
+#include "server/search/tasks.h"
 #include "storage/reader.h"
 
 namespace coppice {
@@ -27,7 +29,8 @@ struct Plan {
   std::vector<std::shared_ptr<const Access>> for_stages;
 
   const Access& AccessOf(const stored::Task& task) const {
-    return task.role() == v1::ROLE_VERIFY ? *for_stages.at(task.stage()) : *for_generators;
+    return IsForStage(task) && !task.has_placement() ? *for_stages.at(task.stage())
+                                                     : *for_generators;
   }
 };
 

@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "base/limits.h"
 #include "base/problem/cascade.h"
+#include "base/problem/checker.h"
 #include "base/text.h"
 #include "server/convergence/signal_quality.h"
 #include "server/memory/recall.h"
@@ -209,19 +210,6 @@ absl::Status Answer(Reader& reader, const v1::GetSignalQualityRequest& request,
     return true;
   });
   for (v1::SignalQuality& quality : meter.Report()) *response.add_signals() = std::move(quality);
-  response.set_cursor(reader.Cursor());
-  return absl::OkStatus();
-}
-
-absl::Status Answer(Reader& reader, const v1::GetSelectionRequest& request,
-                    v1::GetSelectionResponse& response) {
-  ASSIGN_OR_RETURN(const stored::Progress progress, reader.RequireProgress(request.problem()));
-  const auto selection = reader.FindSelection(
-      progress.problem_id(), request.id() == 0 ? progress.last_selection_id() : request.id());
-  if (!selection)
-    return Error(v1::ERROR_REASON_SELECTION_NOT_FOUND, "`", request.problem(),
-                 "` has no such selection");
-  *response.mutable_selection() = *selection;
   response.set_cursor(reader.Cursor());
   return absl::OkStatus();
 }

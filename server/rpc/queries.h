@@ -32,6 +32,14 @@ absl::Status Answer(Reader& reader, const v1::GetSignalQualityRequest& request,
                     v1::GetSignalQualityResponse& response);
 absl::Status Answer(Reader& reader, const v1::GetSelectionRequest& request,
                     v1::GetSelectionResponse& response);
+absl::Status Answer(Reader& reader, const v1::ListSelectionsRequest& request,
+                    v1::ListSelectionsResponse& response);
+absl::Status Answer(Reader& reader, const v1::ListTrialsRequest& request,
+                    v1::ListTrialsResponse& response);
+absl::Status Answer(Reader& reader, const v1::ListDecisionsRequest& request,
+                    v1::ListDecisionsResponse& response);
+absl::Status Answer(Reader& reader, const v1::ListTasksRequest& request,
+                    v1::ListTasksResponse& response);
 absl::Status Answer(Reader& reader, const v1::FindMissingBlobsRequest& request,
                     v1::FindMissingBlobsResponse& response);
 

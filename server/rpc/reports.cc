@@ -1,18 +1,21 @@
 #include "server/rpc/reports.h"
-#include "server/memory/change.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
 #include "base/failure.h"
 #include "base/limits.h"
 #include "base/problem/bundle.h"
 #include "base/problem/cascade.h"
+#include "base/problem/checker.h"
 #include "base/problem/rubric.h"
 #include "base/signals/secrets.h"
 #include "base/signals/signal.h"
 #include "base/text.h"
+#include "server/memory/change.h"
+#include "server/rpc/submission.h"
 
 namespace coppice {
 namespace {
@@ -59,14 +62,13 @@ absl::Status CheckProposal(const v1::Expansion& expansion, const v1::Proposal& p
 absl::StatusOr<Entry> PrepareProposal(Backend& backend, storage::Reader& reader,
                                       const stored::Lease& lease, const v1::Proposal& proposal) {
   const v1::Expansion& expansion = lease.task().expansion();
-  RETURN_IF_ERROR(
-      Require(lease.task().role() == v1::ROLE_GENERATE, "the lease does not ask for a proposal"));
+  RETURN_IF_ERROR(Require(IsGeneration(lease.task()), "the lease does not ask for a proposal"));
   RETURN_IF_ERROR(CheckProposal(expansion, proposal));
   std::optional<std::string> parent;
   if (!expansion.parent_ids().empty())
     parent = reader.GetContent(lease.problem_id(), expansion.parent_ids(0));
   Entry entry = Screen(backend.plans.Get(reader, lease.problem_id(), lease.revision())->problem,
-                       parent, proposal);
+                       parent, proposal, BlobsOf(reader));
   *entry.candidate.mutable_parent_ids() = expansion.parent_ids();
   if (entry.candidate.approach().empty() && parent && !expansion.detour() &&
       expansion.operator_() != v1::OPERATOR_DRAFT)
@@ -139,25 +141,44 @@ absl::StatusOr<Finding> PrepareVerdict(v1::Verdict verdict) {
 absl::StatusOr<Finding> PrepareFinding(Backend& backend, storage::Reader& reader,
                                        const stored::Lease& lease,
                                        const v1::ReportResultRequest& request) {
-  RETURN_IF_ERROR(
-      Require(lease.task().role() == v1::ROLE_VERIFY, "the lease does not ask for a verdict"));
+  RETURN_IF_ERROR(Require(IsForStage(lease.task()) && !lease.task().has_placement(),
+                          "the lease does not ask for a verdict"));
   const auto plan = backend.plans.Get(reader, lease.problem_id(), lease.revision());
   const v1::Stage& stage = plan->problem.stages(lease.task().stage());
   ASSIGN_OR_RETURN(Finding finding, stage.has_rubric() ? PrepareReview(stage.rubric(), request)
                                                        : PrepareVerdict(request.verdict()));
+  if (lease.task().kind() != v1::TASK_KIND_BASELINE) finding.verdict.clear_baseline();
   if (lease.task().repair())
     finding.change =
         ChangeOf(reader, lease.problem_id(), lease.task().candidate_id(), kMaxInspirationBytes);
   return finding;
 }
 
-absl::StatusOr<Advice> PrepareAdvice(const stored::Lease& lease, const std::string& text) {
-  Advice advice = {std::string(absl::StripAsciiWhitespace(text))};
+absl::StatusOr<Judgement> PrepareAdvice(const stored::Lease& lease, const std::string& text) {
+  const v1::TaskKind kind = lease.task().kind();
+  RETURN_IF_ERROR(Require(kind == v1::TASK_KIND_ADVICE || kind == v1::TASK_KIND_META_REVIEW,
+                          "the lease does not ask for advice"));
+  Judgement judgement;
+  std::string& advice = *judgement.trial.mutable_advice() =
+      std::string(absl::StripAsciiWhitespace(text));
+  RETURN_IF_ERROR(Require(!advice.empty(), "advice is empty"));
+  MaskAndCut(advice, kMaxLessonBytes);
+  return judgement;
+}
+
+absl::StatusOr<Judgement> PrepareChoice(const stored::Lease& lease, const v1::Choice& choice) {
+  const v1::Trial& asked = lease.task().trial();
   RETURN_IF_ERROR(
-      Require(lease.task().role() == v1::ROLE_JUDGE, "the lease does not ask for advice"));
-  RETURN_IF_ERROR(Require(!advice.text.empty(), "advice is empty"));
-  MaskAndCut(advice.text, kMaxLessonBytes);
-  return advice;
+      Require(asked.kind() == v1::TASK_KIND_COMPARE, "the lease does not ask for a choice"));
+  RETURN_IF_ERROR(Require(Has(asked.candidate_ids(), choice.candidate_id()),
+                          "the choice must be one of #",
+                          OneLine(absl::StrJoin(asked.candidate_ids(), ", #"), 500)));
+  Judgement judgement = {.transcript = storage::Pack(choice.transcript().SerializeAsString())};
+  judgement.trial.set_chosen_id(choice.candidate_id());
+  MaskAndCut(*judgement.trial.mutable_reason() = choice.reason(), 2 * kKiB);
+  MaskAndCut(*judgement.trial.mutable_criticism() = OneLine(choice.criticism(), kKiB),
+             kMaxCriticismBytes);
+  return judgement;
 }
 
 absl::Status CheckUsage(const v1::Usage& usage) {
@@ -182,6 +203,12 @@ absl::StatusOr<Report> PrepareReport(Backend& backend, const v1::ReportResultReq
       ASSIGN_OR_RETURN(report.result, PrepareFinding(backend, reader, lease, request));
     } else if (request.has_advice()) {
       ASSIGN_OR_RETURN(report.result, PrepareAdvice(lease, request.advice()));
+    } else if (request.has_choice()) {
+      ASSIGN_OR_RETURN(report.result, PrepareChoice(lease, request.choice()));
+    } else if (request.has_excused()) {
+      RETURN_IF_ERROR(Require(lease.task().kind() == v1::TASK_KIND_NARROW,
+                              "the lease does not ask for tests to excuse"));
+      report.result = request.excused();
     } else {
       RETURN_IF_ERROR(Require(request.has_fault(), "the report holds no result"));
       MaskAndCut(*report.result.emplace<v1::Fault>(request.fault()).mutable_message(),

@@ -2,6 +2,7 @@
 #include <deque>
 
 #include "absl/cleanup/cleanup.h"
+#include "base/problem/checker.h"
 #include "base/text.h"
 #include "coppice/v1/search_service.grpc.pb.h"
 #include "server/rpc/blobs.h"
@@ -52,6 +53,12 @@ class SearchService final : public v1::SearchService::Service {
   COPPICE_UNARY(GetSignalQuality, Query)
   COPPICE_UNARY(RequestSelection, Mutate)
   COPPICE_UNARY(GetSelection, Query)
+  COPPICE_UNARY(ListSelections, Query)
+  COPPICE_UNARY(ListTrials, Query)
+  COPPICE_UNARY(ListDecisions, Query)
+  COPPICE_UNARY(ListTasks, Query)
+  COPPICE_UNARY(Decide, Mutate)
+  COPPICE_UNARY(TakeTask, Mutate)
   COPPICE_UNARY(FindMissingBlobs, Query)
 #undef COPPICE_UNARY
 
@@ -99,7 +106,8 @@ class SearchService final : public v1::SearchService::Service {
                       v1::StreamCandidatesResponse& response) {
                     const int64_t id = event.candidate_audited().audit().has_failure()
                                            ? event.candidate_audited().candidate_id()
-                                           : event.candidate_settled().candidate_id();
+                                           : std::max(event.candidate_settled().candidate_id(),
+                                                      event.candidate_amended().candidate_id());
                     if (id == 0) return false;
                     *response.mutable_candidate() = reader.GetCandidate(problem, id);
                     if (request->include_content())

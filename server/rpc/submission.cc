@@ -4,8 +4,11 @@
 #include <random>
 
 #include "absl/strings/str_join.h"
+#include "base/failure.h"
 #include "base/limits.h"
 #include "base/problem/bundle.h"
+#include "base/problem/cascade.h"
+#include "base/problem/checker.h"
 #include "base/problem/defaults.h"
 #include "base/problem/validate.h"
 #include "base/source/markers.h"
@@ -36,7 +39,7 @@ absl::Status StoreInlineFiles(Engine& engine, const v1::SubmitProblemRequest& re
 
 absl::Status FillSizes(storage::Reader& reader, v1::Problem& problem) {
   for (v1::File& file : *problem.mutable_files()) {
-    const auto size = reader.BlobSize(file.hash());
+    const auto size = file.link().empty() ? reader.BlobSize(file.hash()) : 0;
     if (!size)
       return Error(v1::ERROR_REASON_BLOB_NOT_FOUND, "the blob of `", file.path(),
                    "` has not been uploaded");
@@ -62,19 +65,26 @@ absl::StatusOr<std::string> ReadText(storage::Reader& reader, const v1::Problem&
                "` is not UTF-8 text; save it as UTF-8");
 }
 
+void AddSeed(storage::Reader& reader, const v1::Proposal& seed, Submission& submission) {
+  submission.seeds.emplace_back(Screen(submission.problem, std::nullopt, seed, BlobsOf(reader)))
+      .candidate.set_origin(v1::ORIGIN_SEED);
+}
+
 absl::Status ScreenSeeds(storage::Reader& reader, Submission& submission) {
   const v1::Problem& problem = submission.problem;
+  const bool patches = problem.candidate().kind() == v1::CANDIDATE_KIND_PATCH;
+  if (patches && problem.candidate().seeds().empty() && !IsEnsemble(problem))
+    AddSeed(reader, {}, submission);
   for (int i = 0; i < problem.candidate().seeds_size(); ++i) {
     const std::string& path = problem.candidate().seeds(i);
     const std::string field = absl::StrCat("candidate.seeds[", i, "]");
     v1::Proposal seed;
     ASSIGN_OR_RETURN(*seed.mutable_content(), ReadText(reader, problem, path, field));
-    if (const auto parts = SplitAtMarkers(seed.content()); !parts.ok()) {
+    if (const auto parts = SplitAtMarkers(seed.content()); !parts.ok() && !patches) {
       return Error(v1::ERROR_REASON_INVALID_PROBLEM, field, ": `", path, "`, ",
                    parts.status().message());
     }
-    submission.seeds.emplace_back(Screen(problem, std::nullopt, seed))
-        .candidate.set_origin(v1::ORIGIN_SEED);
+    AddSeed(reader, seed, submission);
   }
   return absl::OkStatus();
 }
@@ -86,7 +96,8 @@ absl::StatusOr<Submission> PrepareSubmission(Backend& backend,
   RETURN_IF_ERROR(backend.Writable());
   Submission submission = {.problem = request.problem(),
                            .fresh_seed = std::random_device()() >> 1,
-                           .rescore = request.rescore()};
+                           .rescore = request.rescore(),
+                           .reverify = request.reverify()};
   v1::Problem& problem = submission.problem;
   RETURN_IF_ERROR(StoreInlineFiles(*backend.engine, request, problem));
   FillDefaults(problem);
@@ -110,23 +121,70 @@ absl::StatusOr<Entry> PrepareCandidate(Backend& backend,
   }
   RETURN_IF_ERROR(
       Require(request.parent_ids_size() <= kMaxParents, "parent_ids has more than ", kMaxParents));
-  std::shared_ptr<const Plan> plan;
-  std::optional<std::string> parent;
+  v1::Proposal proposal;
+  proposal.set_content(request.content());
+  Entry entry;
   RETURN_IF_ERROR(backend.database.Read([&](storage::Reader& reader) -> absl::Status {
     ASSIGN_OR_RETURN(const stored::Progress progress, reader.RequireProgress(request.problem()));
-    plan = backend.plans.Get(reader, progress.problem_id(), progress.revision());
+    std::optional<std::string> parent;
+    const auto plan = backend.plans.Get(reader, progress.problem_id(), progress.revision());
     for (const int64_t id : request.parent_ids())
       RETURN_IF_ERROR(reader.RequireCandidate(progress.problem_id(), id).status());
     if (!request.parent_ids().empty())
       parent = reader.GetContent(progress.problem_id(), request.parent_ids(0));
+    entry = Screen(plan->problem, parent, proposal, BlobsOf(reader));
     return absl::OkStatus();
   }));
-  v1::Proposal proposal;
-  proposal.set_content(request.content());
-  Entry entry = Screen(plan->problem, parent, proposal);
   entry.candidate.set_origin(v1::ORIGIN_SUBMITTED);
   *entry.candidate.mutable_parent_ids() = request.parent_ids();
   return entry;
+}
+
+absl::StatusOr<v1::SelectionSettings> PrepareSelection(Backend& backend,
+                                                       const v1::RequestSelectionRequest& request) {
+  v1::Problem problem;
+  RETURN_IF_ERROR(backend.database.Read([&](storage::Reader& reader) -> absl::Status {
+    ASSIGN_OR_RETURN(const stored::Progress progress, reader.RequireProgress(request.problem()));
+    problem = reader.GetProblem(progress.problem_id(), progress.revision());
+    return absl::OkStatus();
+  }));
+  if (!request.settings().by().empty()) problem.mutable_selection()->clear_by();
+  problem.mutable_selection()->MergeFrom(request.settings());
+  FillDefaults(problem);
+  RETURN_IF_ERROR(Validate(problem));
+  return problem.selection();
+}
+
+absl::StatusOr<Submission> PrepareFork(Backend& backend, const std::string& problem,
+                                       const v1::Decision& decision) {
+  Submission submission = {.forked_from = v1::Fork()};
+  submission.forked_from->set_problem(problem);
+  submission.forked_from->set_candidate_id(decision.candidate_id());
+  RETURN_IF_ERROR(backend.database.Read([&](storage::Reader& reader) -> absl::Status {
+    ASSIGN_OR_RETURN(const stored::Progress progress, reader.RequireProgress(problem));
+    ASSIGN_OR_RETURN(const v1::Candidate origin,
+                     reader.RequireCandidate(progress.problem_id(), decision.candidate_id()));
+    submission.problem = reader.GetProblem(progress.problem_id(), progress.revision());
+    submission.problem.set_name(decision.fork_name());
+    // Decisions stay with the problem that they were made in.
+    auto& banned = *submission.problem.mutable_approaches()->mutable_banned();
+    for (const stored::Ban& ban : progress.bans())
+      banned.erase(std::remove(banned.begin(), banned.end(), ban.approach()), banned.end());
+    RETURN_IF_ERROR(Validate(submission.problem));
+    v1::Proposal seed;
+    seed.set_content(reader.GetContent(progress.problem_id(), origin.id()));
+    if (seed.content().empty() && ComesFromAnswer(origin.failure().kind()))
+      return Error(v1::ERROR_REASON_WRONG_STATE, "#", origin.id(), " has no content");
+    seed.set_approach(origin.approach());
+    seed.set_idea(origin.idea());
+    AddSeed(reader, seed, submission);
+    return absl::OkStatus();
+  }));
+  return submission;
+}
+
+BlobReader BlobsOf(storage::Reader& reader) {
+  return [&reader](const v1::File& file) { return reader.WholeBlob(file.hash()); };
 }
 
 }  // namespace coppice

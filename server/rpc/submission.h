@@ -11,4 +11,14 @@ absl::StatusOr<Submission> PrepareSubmission(Backend& backend,
 // Checks and screens an owner's candidate.
 absl::StatusOr<Entry> PrepareCandidate(Backend& backend, const v1::SubmitCandidateRequest& request);
 
+// The problem with those settings in place of its own, as far as they are set: checked, and with
+// the defaults filled in.
+absl::StatusOr<v1::SelectionSettings> PrepareSelection(Backend& backend,
+                                                       const v1::RequestSelectionRequest& request);
+// The problem that a decision of kind FORK starts.
+absl::StatusOr<Submission> PrepareFork(Backend& backend, const std::string& problem,
+                                       const v1::Decision& decision);
+
+BlobReader BlobsOf(storage::Reader& reader);
+
 }  // namespace coppice

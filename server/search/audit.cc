@@ -4,47 +4,49 @@
 
 #include "base/failure.h"
 #include "base/problem/cascade.h"
+#include "server/search/finalists.h"
 #include "server/search/scoreboard.h"
-#include "server/selection/by_score.h"
 
 namespace coppice {
 
-Auditor::Auditor(Dossier& dossier, TaskBoard& tasks) : dossier_(dossier), tasks_(tasks) {
-  for (const stored::Task& task : tasks_.All()) Follow(task);
-}
-
 bool Auditor::HasStages() const {
-  return !std::ranges::all_of(dossier_.problem.stages(), IsRegular);
+  return std::ranges::any_of(dossier_.problem.stages(), [](const v1::Stage& stage) {
+    return stage.holdout() || IsOccasional(stage);
+  });
 }
 
-const stored::Task* Auditor::Next() {
-  if (tasks_.IsOpen(task_id_)) return &tasks_.Get(task_id_);
+bool Auditor::AuditLeaders() {
   // With distinct approaches the best of each is a result, and those with no label count as one
   // more.
   const int distinct = dossier_.problem.approaches().distinct();
-  const v1::Selection leaders =
-      SelectByScore(dossier_.journal(), dossier_.id(), distinct + 1, distinct > 0);
-  for (const v1::Finalist& finalist : leaders.finalists()) {
-    const auto stage = AuditStageDue(
-        dossier_.problem, dossier_.journal().GetCandidate(dossier_.id(), finalist.candidate_id()));
-    if (!stage) continue;
-    stored::Task task;
-    task.set_role(v1::ROLE_VERIFY);
-    task.set_candidate_id(finalist.candidate_id());
-    task.set_stage(*stage);
-    task.set_audit(true);
-    Follow(tasks_.Post(task));
-    return &tasks_.Get(task_id_);
+  while (HasStages() && !IsBusy()) {
+    const std::vector<v1::Finalist> leaders = BestFinalists(dossier_, distinct + 1, distinct > 0);
+    const auto due = std::ranges::find_if(leaders, [&](const v1::Finalist& leader) {
+      return AuditStageDue(dossier_.problem, dossier_.candidate(leader.candidate_id())).has_value();
+    });
+    if (due == leaders.end()) break;
+    Audit(due->candidate_id());
   }
-  return nullptr;
+  return IsBusy();
 }
 
-void Auditor::Judge(const stored::Lease& lease, Finding finding) {
-  if (finding.verdict.partial() && !finding.verdict.has_failure())
-    *finding.verdict.mutable_failure() = MakeFailure(v1::FAILURE_KIND_INVALID, "it is unfinished");
-  CompleteVerdict(dossier_.problem, lease.task().stage(), "", finding.verdict);
-  finding.Store(dossier_, lease);
-  Record(lease.task(), finding.verdict);
+bool Auditor::Audit(int64_t candidate_id) {
+  while (!IsBusy()) {
+    const v1::Candidate candidate = dossier_.candidate(candidate_id);
+    const auto stage = AuditStageDue(dossier_.problem, candidate);
+    if (!stage || !candidate.has_score()) return false;
+    const stored::Task task =
+        tasks_.Post(StageTask(dossier_.problem, v1::TASK_KIND_AUDIT, *stage, candidate_id));
+    if (auto earlier = EarlierFinding(dossier_, task)) Judge(task, *std::move(earlier));
+  }
+  return true;
+}
+
+void Auditor::Judge(const stored::Task& task, Finding finding) {
+  RequireFinished(finding.verdict);
+  CompleteVerdict(dossier_.problem, task.stage(), "", finding.verdict);
+  finding.Store(dossier_, task);
+  Record(task, finding.verdict);
 }
 
 void Auditor::SetAside(const stored::Task& task, const std::string& why) {
@@ -70,7 +72,8 @@ void Auditor::Record(const stored::Task& task, const v1::Verdict& verdict) {
   } else {
     audit.add_passed_stages(stage.name());
   }
-  dossier_.journal().AmendCandidate(dossier_.id(), candidate);
+  dossier_.Restate(candidate);
+  NoteResult(dossier_, stage, !verdict.has_failure());
   if (verdict.has_failure() || !AuditStageDue(dossier_.problem, candidate))
     scoreboard::Audited(dossier_, candidate);
 }

@@ -12,19 +12,17 @@ namespace coppice {
 // them.
 class Auditor {
  public:
-  Auditor(Dossier& dossier, TaskBoard& tasks);
+  Auditor(Dossier& dossier, TaskBoard& tasks) : dossier_(dossier), tasks_(tasks) {}
 
   bool HasStages() const;
-  // The open task, which may be a new one. Nothing once the best has passed, or none is left.
-  const stored::Task* Next();
-
-  // Any task that takes the place of another.
-  void Follow(const stored::Task& task) {
-    if (task.audit()) task_id_ = task.id();
-  }
+  bool IsBusy() const { return tasks_.Of(v1::TASK_KIND_AUDIT).open > 0; }
+  // Each of these starts what is due, and returns whether an audit is under way. The first is false
+  // once the best has passed, or none is left; the second once that one has passed or is vetoed.
+  bool AuditLeaders();
+  bool Audit(int64_t candidate_id);
 
   // Each closes the open task.
-  void Judge(const stored::Lease& lease, Finding finding);
+  void Judge(const stored::Task& task, Finding finding);
   void SetAside(const stored::Task& task, const std::string& why);
 
  private:
@@ -32,7 +30,6 @@ class Auditor {
 
   Dossier& dossier_;
   TaskBoard& tasks_;
-  int64_t task_id_ = 0;
 };
 
 }  // namespace coppice

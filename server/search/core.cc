@@ -13,7 +13,8 @@ Core::Core(storage::Journal& journal, absl::Time now)
   for (const int64_t problem : journal.UnfinishedProblems()) Load(problem);
   for (stored::Lease& lease : journal.LiveLeases()) {
     // The daemon's absence is not the worker's fault: it may have been holding a result for hours.
-    if (lease.has_deadline())
+    // A person needs no daemon to work.
+    if (lease.has_deadline() && !lease.task().has_manual())
       *lease.mutable_deadline() =
           ToProto(std::max(FromProto(lease.deadline()), now + FromProto(lease.ttl())));
     Load(lease.problem_id()).Adopt(lease);
@@ -73,7 +74,8 @@ absl::StatusOr<Search*> Core::Find(const std::string& problem) {
 
 void Core::Register(const v1::RegisterWorkerRequest& request) {
   for (const stored::Lease& lease : leases_.HeldBy(request.worker().name())) {
-    if (lease.worker_instance() == request.worker().instance()) continue;
+    if (lease.worker_instance() == request.worker().instance() || lease.task().has_manual())
+      continue;
     End(lease, {Lapse::Kind::kLost,
                 absl::StrCat("worker `", lease.worker_name(), "` was restarted"), true});
   }
@@ -82,7 +84,7 @@ void Core::Register(const v1::RegisterWorkerRequest& request) {
 
 void Core::Deregister(const v1::WorkerId& id) {
   for (const stored::Lease& lease : leases_.HeldBy(id.name())) {
-    if (lease.worker_instance() == id.instance()) End(lease, {});
+    if (lease.worker_instance() == id.instance() && !lease.task().has_manual()) End(lease, {});
   }
   if (FindWorker(id, now()).ok()) world_.roster.Remove(id.name());
 }
@@ -105,18 +107,45 @@ absl::StatusOr<std::optional<stored::Lease>> Core::Acquire(const v1::AcquireTask
   lease.set_id(last_lease_id_ + 1);
   for (Loaded* loaded : InFairOrder(worker->offer.role())) {
     if (!loaded->search->Grant(*worker, lease)) continue;
-    loaded->last_served[worker->offer.role()] = last_lease_id_ = lease.id();
-    lease.set_secret(secret);
-    lease.set_state(stored::LEASE_STATE_LIVE);
+    loaded->last_served[worker->offer.role()] = lease.id();
     lease.set_worker_name(request.worker().name());
     lease.set_worker_instance(request.worker().instance());
     lease.set_request_id(request.request_id());
     *lease.mutable_ttl() = ToProto(worker->ttl);
-    journal().PutLease(lease);
-    leases_.Add(lease, now());
+    Issue(secret, lease);
     return lease;
   }
   return std::nullopt;
+}
+
+absl::StatusOr<stored::Lease> Core::Take(const v1::TakeTaskRequest& request,
+                                         const std::string& secret) {
+  ASSIGN_OR_RETURN(Search * search, Find(request.problem()));
+  stored::Lease lease;
+  lease.set_id(last_lease_id_ + 1);
+  ASSIGN_OR_RETURN(
+      const int64_t holder,
+      search->Take(request.task_id(),
+                   request.has_term() ? std::optional(FromProto(request.term())) : std::nullopt,
+                   lease));
+  if (holder != 0) {
+    lease = journal().FindLease(holder).value();
+    if (lease.worker_name() == request.who()) return lease;
+    return Error(v1::ERROR_REASON_WRONG_STATE, "task ", request.task_id(), " is held by ",
+                 lease.worker_name());
+  }
+  lease.set_worker_name(request.who());
+  lease.set_request_id(absl::StrCat(lease.id()));
+  Issue(secret, lease);
+  return lease;
+}
+
+void Core::Issue(const std::string& secret, stored::Lease& lease) {
+  last_lease_id_ = lease.id();
+  lease.set_secret(secret);
+  lease.set_state(stored::LEASE_STATE_LIVE);
+  journal().PutLease(lease);
+  leases_.Add(lease, now());
 }
 
 v1::HeartbeatResponse Core::Heartbeat(const v1::HeartbeatRequest& request) {

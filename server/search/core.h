@@ -39,6 +39,8 @@ class Core {
   // `secret` goes into the token of a new lease.
   absl::StatusOr<std::optional<stored::Lease>> Acquire(const v1::AcquireTaskRequest& request,
                                                        const std::string& secret);
+  // The same for a manual task.
+  absl::StatusOr<stored::Lease> Take(const v1::TakeTaskRequest& request, const std::string& secret);
   v1::HeartbeatResponse Heartbeat(const v1::HeartbeatRequest& request);
   // Returns the candidate's id.
   absl::StatusOr<int64_t> Record(const std::string& token, Report report);
@@ -56,6 +58,7 @@ class Core {
 
   Search& Load(int64_t problem);
   std::vector<Loaded*> InFairOrder(v1::Role role);
+  void Issue(const std::string& secret, stored::Lease& lease);
   void End(stored::Lease lease, const Lapse& lapse);
 
   World world_;

@@ -10,8 +10,13 @@
 namespace coppice {
 
 Dispatcher::Dispatcher(Dossier& dossier, TaskBoard& tasks, Tree& tree, const Ledger& ledger,
-                       const StopRules& stop_rules)
-    : dossier_(dossier), tasks_(tasks), tree_(tree), ledger_(ledger), stop_rules_(stop_rules) {
+                       const StopRules& stop_rules, const Rounds& rounds)
+    : dossier_(dossier),
+      tasks_(tasks),
+      tree_(tree),
+      ledger_(ledger),
+      stop_rules_(stop_rules),
+      rounds_(rounds) {
   ReadNeeds();
 }
 
@@ -30,8 +35,13 @@ const stored::Task* Dispatcher::Next(const v1::Offer& offer) {
     const stored::Task* verification = NextVerification(offer);
     if (verification != nullptr || offer.role() == v1::ROLE_VERIFY) return verification;
   }
-  if (dossier_.progress.groundwork() > 0 || stop_rules_.AtOnce() || stop_rules_.ForGeneration())
-    return nullptr;
+  if (offer.role() == v1::ROLE_JUDGE) {
+    const stored::Task* judgement = tasks_.NextJudgement([&](const stored::Task& task) {
+      return NeedsOf(dossier_.problem, task).MetBy(offer) && ledger_.CanStart(task);
+    });
+    if (judgement != nullptr) return judgement;
+  }
+  if (!MayGenerate()) return nullptr;
   if (offer.role() == v1::ROLE_JUDGE) return NextAdvice(offer);
   const stored::Task* retry = NextRetry(offer);
   return retry != nullptr ? retry : NextExpansion(offer);
@@ -40,7 +50,7 @@ const stored::Task* Dispatcher::Next(const v1::Offer& offer) {
 std::vector<std::string> Dispatcher::Unattended() const {
   std::vector<std::string> lines;
   const auto check = [&](const Needs& needs, absl::string_view what, const std::string& name) {
-    if (dossier_.world.roster.SlotsFor(needs) == 0)
+    if (needs.name != kByPerson && dossier_.world.roster.SlotsFor(needs) == 0)
       lines.push_back(absl::StrCat(what, " `", name, "` needs ", needs.Describe()));
   };
   const v1::Problem& problem = dossier_.problem;
@@ -49,18 +59,77 @@ std::vector<std::string> Dispatcher::Unattended() const {
   for (int i = 0; i < problem.generators_size(); ++i)
     check(generator_needs_[i], "generator", problem.generators(i).name());
   if (problem.memory().has_advice()) check(advice_needs_, "the setting", "memory.advice");
+  const stored::Task* judgement = tasks_.FindUrgent([&](const stored::Task& task) {
+    return !IsForStage(task) && !task.has_manual() &&
+           dossier_.world.roster.SlotsFor(NeedsOf(problem, task)) == 0;
+  });
+  if (judgement != nullptr)
+    lines.push_back(absl::StrCat(DoerOf(problem, *judgement), " needs ",
+                                 NeedsOf(problem, *judgement).Describe()));
   return lines;
+}
+
+void Dispatcher::OfferManualWork() {
+  const auto& generators = dossier_.problem.generators();
+  const int64_t manual = std::ranges::count_if(generators, &v1::Generator::has_manual);
+  // With no other generator, each batch can build on all the results of the one before.
+  if (manual == 0 || tasks_.generations().manual > 0 ||
+      (manual == generators.size() && tasks_.verifications().open > 0) || !MayGenerate())
+    return;
+  for (const v1::Generator& generator : generators) {
+    for (int i = 0; i < generator.manual().batch() && MayExpand(); ++i) {
+      std::mt19937_64 random = NextRandom();
+      Expand(generator, random);
+    }
+  }
+}
+
+bool Dispatcher::HasAutomaticWork() {
+  if (tasks_.generations().held + tasks_.verifications().held > 0 ||
+      tasks_.FindUrgent([](const stored::Task& task) { return !task.has_manual(); }) != nullptr)
+    return true;
+  for (int i = 0; i < dossier_.problem.stages_size() && !stop_rules_.AtOnce(); ++i) {
+    if (tasks_.WaitingFor(i) > 0 && !ledger_.Shortfall(dossier_.problem.stages(i))) return true;
+  }
+  return !std::ranges::all_of(dossier_.problem.generators(), &v1::Generator::has_manual) &&
+         MayGenerate() && (tasks_.generations().automatic() > 0 || MayExpand());
+}
+
+bool Dispatcher::MayGenerate() const {
+  return dossier_.progress.groundwork() == 0 && !stop_rules_.AtOnce() &&
+         !stop_rules_.ForGeneration();
+}
+
+bool Dispatcher::MayExpand() {
+  const v1::Problem& problem = dossier_.problem;
+  for (int i = 0; i < problem.stages_size(); ++i) {
+    const v1::Stage& stage = problem.stages(i);
+    const int batch = std::max(stage.manual().batch(), stage.tournament().judge().manual().batch());
+    // Those on their way to it count too.
+    if (batch > 0 && !stage.holdout() && !stage.has_round() &&
+        tasks_.ManualIn(i) + tasks_.verifications().automatic() +
+                tasks_.generations().automatic() >=
+            batch)
+      return false;
+  }
+  const int64_t most = problem.search().max_in_flight();
+  return BudgetHasRoomBeside(tasks_.generations().open) && !rounds_.Holds() &&
+         (most == 0 || tasks_.generations().open + tasks_.verifications().open < most) &&
+         tree_.IsReady();
 }
 
 // Later stages first, so that candidates settle, and inform the policy, as soon as they can.
 const stored::Task* Dispatcher::NextVerification(const v1::Offer& offer) const {
-  const bool only_audit = stop_rules_.AtOnce().has_value();
-  for (int stage = dossier_.problem.stages_size() - 1; stage >= 0; --stage) {
-    const stored::Task* task = tasks_.NextVerification(stage, true);
-    if (task == nullptr && !only_audit) task = tasks_.NextVerification(stage, false);
-    if (task != nullptr && stage_needs_[stage].MetBy(offer) &&
-        ledger_.CanStart(dossier_.problem.stages(stage)))
-      return task;
+  const bool only_urgent = stop_rules_.AtOnce().has_value();
+  const auto& progress = dossier_.progress.stages();
+  for (int index = dossier_.problem.stages_size() - 1; index >= 0; --index) {
+    const v1::Stage& stage = dossier_.problem.stages(index);
+    const bool ready = !stage.has_regression() || (progress.contains(stage.name()) &&
+                                                   !progress.at(stage.name()).baseline().empty());
+    const stored::Task* task =
+        ready ? tasks_.NextForStage(index, true) : tasks_.NextBaseline(index);
+    if (task == nullptr && ready && !only_urgent) task = tasks_.NextForStage(index, false);
+    if (task != nullptr && stage_needs_[index].MetBy(offer) && ledger_.CanStart(*task)) return task;
   }
   return nullptr;
 }
@@ -77,12 +146,13 @@ const stored::Task* Dispatcher::NextAdvice(const v1::Offer& offer) {
   progress.set_last_task_id(progress.last_task_id() + 1);
   dossier_.dirty = true;
   advice_.set_id(progress.last_task_id());
-  advice_.set_role(v1::ROLE_JUDGE);
+  advice_.set_number(advice_.id());
+  advice_.set_kind(v1::TASK_KIND_ADVICE);
   return &advice_;
 }
 
 const stored::Task* Dispatcher::NextRetry(const v1::Offer& offer) const {
-  if (!BudgetHasRoomBeside(tasks_.held_generations())) return nullptr;
+  if (!BudgetHasRoomBeside(tasks_.generations().held + tasks_.generations().manual)) return nullptr;
   for (int i = 0; i < dossier_.problem.generators_size(); ++i) {
     const v1::Generator& generator = dossier_.problem.generators(i);
     const stored::Task* task = tasks_.NextGeneration(generator.name());
@@ -96,8 +166,7 @@ const stored::Task* Dispatcher::NextRetry(const v1::Offer& offer) const {
 // The next generator is awaited, so a quick one cannot use up the budget before a slow one has
 // begun. One that has no worker, or is resting after a fault, is passed over.
 const stored::Task* Dispatcher::NextExpansion(const v1::Offer& offer) {
-  if (!BudgetHasRoomBeside(tasks_.generations()) || !VerificationKeepsUp() || !tree_.IsReady())
-    return nullptr;
+  if (!VerificationKeepsUp() || !MayExpand()) return nullptr;
   std::vector<const v1::Generator*> at_hand;
   std::vector<const v1::Generator*> offered;
   for (int i = 0; i < dossier_.problem.generators_size(); ++i) {
@@ -108,10 +177,7 @@ const stored::Task* Dispatcher::NextExpansion(const v1::Offer& offer) {
       offered.push_back(&generator);
   }
   if (offered.empty()) return nullptr;
-  stored::Progress& progress = dossier_.progress;
-  // Negative, so as not to share a seed with a task's worker.
-  std::mt19937_64 random(
-      DeriveSeed(dossier_.problem.search().seed(), -(progress.expansions() + 1)));
+  std::mt19937_64 random = NextRandom();
   const v1::Generator& generator = dossier_.problem.search().mixture() == v1::MIXTURE_BANDIT
                                        ? tree_.strategy().bandit().Choose(at_hand, random)
                                        : MostOwed(at_hand);
@@ -120,9 +186,19 @@ const stored::Task* Dispatcher::NextExpansion(const v1::Offer& offer) {
     Credit(*each, ShareOf(*each));
     Credit(generator, -ShareOf(*each));
   }
-  progress.set_expansions(progress.expansions() + 1);
-  return &tree_.Expand(generator.name(),
-                       {random, ledger_.CallsLeft() - static_cast<double>(tasks_.generations())});
+  return &Expand(generator, random);
+}
+
+// Negative, so as not to share a seed with a task's worker.
+std::mt19937_64 Dispatcher::NextRandom() const {
+  return std::mt19937_64(
+      DeriveSeed(dossier_.problem.search().seed(), -(dossier_.progress.expansions() + 1)));
+}
+
+const stored::Task& Dispatcher::Expand(const v1::Generator& generator, std::mt19937_64& random) {
+  dossier_.progress.set_expansions(dossier_.progress.expansions() + 1);
+  return tree_.Expand(
+      generator, {random, ledger_.CallsLeft() - static_cast<double>(tasks_.generations().open)});
 }
 
 double Dispatcher::ShareOf(const v1::Generator& generator) const {
@@ -166,15 +242,15 @@ bool Dispatcher::VerificationKeepsUp() const {
     generating = std::max(generating, roster.SlotsFor(needs));
   int64_t verifying = 1;
   for (int i = 0; i < dossier_.problem.stages_size(); ++i) {
-    if (dossier_.problem.stages(i).holdout()) continue;
+    const v1::Stage& stage = dossier_.problem.stages(i);
+    if (stage.holdout() || stage.has_round() || stage_needs_[i].name == kByPerson) continue;
     const int64_t slots = roster.SlotsFor(stage_needs_[i]);
-    if (slots == 0 && tasks_.verifications() > 0) return false;
+    if (slots == 0 && tasks_.verifications().open > 0) return false;
     verifying = std::max(verifying, slots);
   }
-  const int64_t in_flight = tasks_.generations() + tasks_.verifications();
-  const int64_t most = dossier_.problem.search().max_in_flight();
-  return in_flight < generating + verifying - 1 && (most == 0 || in_flight < most) &&
-         tasks_.verifications() < 2 * verifying;
+  const int64_t verifications = tasks_.verifications().automatic();
+  return tasks_.generations().automatic() + verifications < generating + verifying - 1 &&
+         verifications < 2 * verifying;
 }
 
 }  // namespace coppice

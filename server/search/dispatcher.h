@@ -1,11 +1,12 @@
 #pragma once
 
+#include <random>
 #include <string>
 #include <vector>
 
 #include "base/problem/needs.h"
+#include "server/search/rounds.h"
 #include "server/search/stop_rules.h"
-#include "server/search/tree.h"
 
 namespace coppice {
 
@@ -13,18 +14,26 @@ namespace coppice {
 class Dispatcher {
  public:
   Dispatcher(Dossier& dossier, TaskBoard& tasks, Tree& tree, const Ledger& ledger,
-             const StopRules& stop_rules);
+             const StopRules& stop_rules, const Rounds& rounds);
 
   // Call it after the problem has changed.
   void ReadNeeds();
 
   // A waiting task, which may be a new one; or null.
   const stored::Task* Next(const v1::Offer& offer);
-  // One line for each stage or generator that no attached worker can do.
+  // Posts the tasks of manual generators, since no worker comes to ask for them.
+  void OfferManualWork();
+  // One line for each stage, generator or judge that no attached worker can do.
   std::vector<std::string> Unattended() const;
+  // Whether workers have a task, or would get one.
+  bool HasAutomaticWork();
 
  private:
   const stored::Task* NextVerification(const v1::Offer& offer) const;
+  bool MayGenerate() const;
+  bool MayExpand();
+  const stored::Task& Expand(const v1::Generator& generator, std::mt19937_64& random);
+  std::mt19937_64 NextRandom() const;
   const stored::Task* NextAdvice(const v1::Offer& offer);
   const stored::Task* NextRetry(const v1::Offer& offer) const;
   const stored::Task* NextExpansion(const v1::Offer& offer);
@@ -34,13 +43,14 @@ class Dispatcher {
   bool IsResting(const v1::Generator& generator) const;
   bool BudgetHasRoomBeside(int64_t generations) const;
   bool VerificationKeepsUp() const;
-  int64_t UnderWay() const { return tasks_.held_generations() + tasks_.verifications(); }
+  int64_t UnderWay() const { return tasks_.generations().held + tasks_.verifications().open; }
 
   Dossier& dossier_;
   TaskBoard& tasks_;
   Tree& tree_;
   const Ledger& ledger_;
   const StopRules& stop_rules_;
+  const Rounds& rounds_;
   std::vector<Needs> stage_needs_;
   std::vector<Needs> generator_needs_;
   Needs advice_needs_;

@@ -1,5 +1,6 @@
 #include "server/search/dossier.h"
 
+#include "base/problem/objective.h"
 #include "base/times.h"
 
 namespace coppice {
@@ -11,11 +12,14 @@ void Dossier::Emit(v1::Event event) {
   dirty = true;
 }
 
-const v1::Generator* Dossier::FindGenerator(const std::string& name) const {
-  for (const v1::Generator& generator : problem.generators()) {
-    if (generator.name() == name) return &generator;
-  }
-  return nullptr;
+void Dossier::Restate(const v1::Candidate& settled) const {
+  journal().AmendCandidate(id(), settled, PlaceOf(settled));
+}
+
+storage::Standing Dossier::PlaceOf(const v1::Candidate& candidate) const {
+  if (!candidate.has_score()) return {};
+  const Fitness fitness = FitnessOf(problem.objective(), candidate);
+  return {.fitness = fitness.score, .tie_break = fitness.tie_break};
 }
 
 }  // namespace coppice

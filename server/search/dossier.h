@@ -26,6 +26,9 @@ struct Dossier {
 
   int64_t id() const { return progress.problem_id(); }
   storage::Journal& journal() const { return world.journal; }
+  v1::Candidate candidate(int64_t candidate_id) const {
+    return journal().GetCandidate(id(), candidate_id);
+  }
   Memory memory() const { return {journal(), id(), problem}; }
   const v1::Summary& summary() const { return progress.summary(); }
   v1::Summary& mutable_summary() {
@@ -35,8 +38,18 @@ struct Dossier {
 
   // Adds the problem's name and the time, and stores the event with the change that it tells of.
   void Emit(v1::Event event);
-  // Null once a revision has removed it.
-  const v1::Generator* FindGenerator(const std::string& name) const;
+  // Stores a settled candidate that has changed. It keeps its place in the order of settling.
+  void Restate(const v1::Candidate& settled) const;
+  // Its `settled` is left at 0.
+  storage::Standing PlaceOf(const v1::Candidate& candidate) const;
+  int64_t NewTrialId() {
+    progress.set_last_trial_id(progress.last_trial_id() + 1);
+    return progress.last_trial_id();
+  }
+  stored::StageProgress& ProgressOf(const v1::Stage& stage) {
+    dirty = true;
+    return (*progress.mutable_stages())[stage.name()];
+  }
 };
 
 }  // namespace coppice

@@ -17,13 +17,17 @@ class Ledger {
   std::optional<v1::Usage> Quote(const stored::Task& task) const;
 
   // Whether the budget covers a call beside those in flight. A generation and advice must also
-  // leave enough for the reviews of the candidates `under_way`, and of one more.
+  // leave enough for the reviews of the candidates `under_way`, and of one more, and the
+  // selection's share.
   bool CanStart(const v1::Generator& generator, int64_t under_way) const;
-  bool CanStart(const v1::Stage& stage) const;
+  bool CanStart(const stored::Task& task) const;
   bool CanAdvise(int64_t under_way) const;
   // Why it would not cover one even with none in flight.
   std::optional<std::string> Shortfall(const v1::Generator& generator) const;
   std::optional<std::string> Shortfall(const v1::Stage& stage) const;
+  std::optional<std::string> Shortfall(const stored::Task& task) const;
+  // What is left for the task, with the calls in flight set aside.
+  v1::Budget Allowance(const stored::Task& task) const;
   // At the mean price so far. A time budget is left out, so that a run can repeat exactly.
   double CallsLeft() const;
 
@@ -38,9 +42,12 @@ class Ledger {
  private:
   bool IsFree(const v1::Generator& generator) const;
   std::optional<v1::Usage> WithReviews(std::optional<v1::Usage> quote, int64_t candidates) const;
-  bool Covers(const std::optional<v1::Usage>& call) const;
+  // `share` of the budget is not to be touched.
+  bool Covers(const std::optional<v1::Usage>& call, double share) const;
+  v1::Budget Left(const v1::Usage& in_flight, double share) const;
+  double share() const { return dossier_.problem.selection().share(); }
   std::optional<std::string> Exceeded(const v1::Usage& in_flight,
-                                      const std::optional<v1::Usage>& call) const;
+                                      const std::optional<v1::Usage>& call, double share) const;
 
   Dossier& dossier_;
   v1::Usage reserved_;

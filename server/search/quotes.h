@@ -11,6 +11,10 @@ namespace coppice {
 std::optional<v1::Usage> QuoteFor(const Dossier& dossier, const v1::Generator& generator);
 std::optional<v1::Usage> QuoteFor(const Dossier& dossier, const v1::Stage& stage);
 std::optional<v1::Usage> QuoteForAdvice(const Dossier& dossier);
+// Of any kind.
+std::optional<v1::Usage> QuoteFor(const Dossier& dossier, const stored::Task& task);
+// The key of a judge's task in `Progress.dearest_judgements`.
+std::string SortOf(const stored::Task& task);
 
 // In tokens and in money, each by itself.
 void RaiseTo(v1::Usage& most, const v1::Usage& usage);

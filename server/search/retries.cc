@@ -25,11 +25,8 @@ constexpr absl::Duration kLongestRetryAfter = absl::Minutes(10);
 
 std::optional<std::string> Retries::AfterFault(const stored::Lease& lease, const v1::Fault& fault) {
   Announce(lease, fault);
-  const bool generating = lease.task().role() == v1::ROLE_GENERATE;
-  const std::string who =
-      generating
-          ? absl::StrCat("generator `", lease.task().expansion().generator(), "`")
-          : absl::StrCat("stage `", dossier_.problem.stages(lease.task().stage()).name(), "`");
+  const bool generating = IsGeneration(lease.task());
+  const std::string who = DoerOf(dossier_.problem, lease.task());
   const absl::Duration retry_after = FromProto(fault.retry_after());
   if (fault.kind() == v1::FAULT_KIND_FATAL || retry_after > kLongestRetryAfter) {
     tasks_.Requeue(lease.task());
@@ -75,23 +72,26 @@ std::optional<std::string> Retries::AfterGenerationFault(const stored::Lease& le
 // every candidate aside, one after the other.
 std::optional<std::string> Retries::AfterVerificationFault(stored::Task task,
                                                            const v1::Fault& fault) {
-  const std::string& name = dossier_.problem.stages(task.stage()).name();
+  const std::string who = DoerOf(dossier_.problem, task);
   if (fault.kind() == v1::FAULT_KIND_REJECTED) {
-    SetAside(task, absl::StrCat("stage `", name, "` refused it: ", fault.message()));
+    set_aside_(task, absl::StrCat(who, " refused it: ", fault.message()));
     return std::nullopt;
   }
   task.set_faults(task.faults() + 1);
-  const bool provider_is_down = dossier_.problem.stages(task.stage()).has_rubric() &&
-                                fault.kind() != v1::FAULT_KIND_UNREADABLE;
+  const bool provider_is_down =
+      JudgingModel(dossier_.problem, task) != nullptr && fault.kind() != v1::FAULT_KIND_UNREADABLE;
   const bool spent =
       task.faults() >= Limit(fault.kind() == v1::FAULT_KIND_THROTTLED ? kThrottledFaults
                              : provider_is_down                       ? kGeneratorFaults
                                                                       : kVerificationFaults);
-  stored::StageProgress& stage = (*dossier_.progress.mutable_stages())[name];
-  if (spent && stage.working() && !provider_is_down) {
-    stage.set_working(false);
-    SetAside(task, absl::StrCat("stage `", name, "` broke ", task.faults(),
-                                " times on it: ", fault.message()));
+  // A judge's answer can be done without.
+  const bool working =
+      !IsForStage(task) || dossier_.ProgressOf(dossier_.problem.stages(task.stage())).working();
+  if (spent && working && !provider_is_down) {
+    if (IsForStage(task))
+      dossier_.ProgressOf(dossier_.problem.stages(task.stage())).set_working(false);
+    set_aside_(task,
+               absl::StrCat(who, " broke ", task.faults(), " times on it: ", fault.message()));
     return std::nullopt;
   }
   *task.mutable_retry_time() = ToProto(RetryTime(task.faults(), fault));
@@ -104,10 +104,9 @@ void Retries::AfterLoss(const stored::Lease& lease, const std::string& how) {
   Announce(lease, MakeFault(v1::FAULT_KIND_TRANSIENT, how));
   stored::Task task = lease.task();
   task.set_losses(task.losses() + 1);
-  if (task.role() == v1::ROLE_VERIFY && task.losses() >= kLossesToSetAside) {
-    SetAside(task,
-             absl::StrCat(task.losses(), " workers were lost while verifying it in stage `",
-                          dossier_.problem.stages(task.stage()).name(), "`; the last time, ", how));
+  if (!IsGeneration(task) && task.losses() >= kLossesToSetAside) {
+    set_aside_(task, absl::StrCat(task.losses(), " workers were lost while verifying it in ",
+                                  DoerOf(dossier_.problem, task), "; the last time, ", how));
   } else {
     tasks_.Requeue(task);
   }
@@ -117,9 +116,9 @@ void Retries::AfterRelease(const stored::Lease& lease) { tasks_.Requeue(lease.ta
 
 void Retries::AfterResult(const stored::Lease& lease) {
   const stored::Task& task = lease.task();
-  if (task.role() == v1::ROLE_GENERATE) {
+  if (IsGeneration(task)) {
     (*dossier_.progress.mutable_generators())[task.expansion().generator()].clear_faults_in_a_row();
-  } else {
+  } else if (IsForStage(task)) {
     (*dossier_.progress.mutable_stages())[dossier_.problem.stages(task.stage()).name()].set_working(
         true);
   }
@@ -136,10 +135,6 @@ void Retries::Forgive() {
     task.clear_retry_time();
     tasks_.Requeue(task);
   }
-}
-
-void Retries::SetAside(const stored::Task& task, const std::string& why) {
-  task.audit() ? auditor_.SetAside(task, why) : tree_.SetAside(task, why);
 }
 
 void Retries::Announce(const stored::Lease& lease, const v1::Fault& fault) {

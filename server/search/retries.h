@@ -3,7 +3,6 @@
 #include <optional>
 #include <string>
 
-#include "server/search/audit.h"
 #include "server/search/tree.h"
 
 namespace coppice {
@@ -12,8 +11,11 @@ namespace coppice {
 // holds the task.
 class Retries {
  public:
-  Retries(Dossier& dossier, TaskBoard& tasks, Tree& tree, Auditor& auditor)
-      : dossier_(dossier), tasks_(tasks), tree_(tree), auditor_(auditor) {}
+  // Closes a task that will get no result.
+  using SetAside = std::function<void(const stored::Task& task, const std::string& why)>;
+
+  Retries(Dossier& dossier, TaskBoard& tasks, Tree& tree, SetAside set_aside)
+      : dossier_(dossier), tasks_(tasks), tree_(tree), set_aside_(std::move(set_aside)) {}
 
   // Returns why the problem must pause, if it must.
   std::optional<std::string> AfterFault(const stored::Lease& lease, const v1::Fault& fault);
@@ -31,14 +33,13 @@ class Retries {
   std::optional<std::string> AfterGenerationFault(const stored::Lease& lease,
                                                   const v1::Fault& fault);
   std::optional<std::string> AfterVerificationFault(stored::Task task, const v1::Fault& fault);
-  void SetAside(const stored::Task& task, const std::string& why);
   int Limit(int usual) const;
   absl::Time RetryTime(int faults, const v1::Fault& fault) const;
 
   Dossier& dossier_;
   TaskBoard& tasks_;
   Tree& tree_;
-  Auditor& auditor_;
+  SetAside set_aside_;
 };
 
 }  // namespace coppice

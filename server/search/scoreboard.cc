@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/enums.h"
+#include "base/failure.h"
 #include "base/limits.h"
 #include "base/problem/cascade.h"
 #include "base/problem/command.h"
@@ -55,8 +56,8 @@ void WatchForMissingMetric(Dossier& dossier, const v1::Candidate& best) {
 // Call it before the candidate can become the best.
 void WatchForConstantScore(Dossier& dossier, double score) {
   stored::Progress& progress = dossier.progress;
-  if (progress.same_scores() < 0 || ScoringStage(dossier.problem) < 0) return;
-  if (dossier.summary().has_best() && score != dossier.summary().best().score()) {
+  if (progress.same_scores() < 0 || !IsMeasured(dossier.problem)) return;
+  if (dossier.progress.has_leader() && score != dossier.progress.leader().score()) {
     progress.set_same_scores(-1);
     Withdraw(dossier, v1::WARNING_KIND_CONSTANT_SCORE);
     return;
@@ -69,11 +70,10 @@ void WatchForConstantScore(Dossier& dossier, double score) {
                     ": the verifier may be ignoring the candidate"));
 }
 
-void AddToTrend(v1::Summary& summary) {
-  auto& trend = *summary.mutable_trend();
-  v1::Improvement& improvement = AddThinning(trend);
-  improvement.set_candidate_id(summary.best().id());
-  improvement.set_score(summary.best().score());
+void AddToTrend(Dossier& dossier) {
+  v1::Improvement& improvement = AddThinning(*dossier.mutable_summary().mutable_trend());
+  improvement.set_candidate_id(dossier.progress.leader().id());
+  improvement.set_score(dossier.progress.leader().score());
 }
 
 double Gap(const Dossier& dossier, const v1::Audit& audit) {
@@ -83,49 +83,73 @@ double Gap(const Dossier& dossier, const v1::Audit& audit) {
                           kWorst / 2, -kWorst / 2);
 }
 
-void SetBest(Dossier& dossier, const v1::Candidate& passed) {
-  v1::Best& best = *dossier.mutable_summary().mutable_best() = {};
+v1::Best BestOf(const Dossier& dossier, const v1::Candidate& passed) {
+  v1::Best best;
   best.set_id(passed.id());
   best.set_score(passed.score());
   if (AuditStageDue(dossier.problem, passed)) best.set_unaudited(true);
-  dossier.progress.set_best_tie_break(FitnessOf(dossier.problem.objective(), passed).tie_break);
-  if (!passed.audit().has_holdout_score()) return;
-  best.set_holdout_score(passed.audit().holdout_score());
-  best.set_holdout_gap(Gap(dossier, passed.audit()));
+  for (const v1::Waiver& waiver : passed.waivers()) best.add_waived(waiver.gate());
+  if (passed.audit().has_holdout_score()) {
+    best.set_holdout_score(passed.audit().holdout_score());
+    best.set_holdout_gap(Gap(dossier, passed.audit()));
+  }
+  return best;
 }
 
-void ReplaceBest(Dossier& dossier) {
+void Publish(Dossier& dossier) {
+  const stored::Progress& progress = dossier.progress;
   v1::Summary& summary = dossier.mutable_summary();
-  summary.clear_best();
-  v1::ListCandidatesRequest best_first;
-  best_first.set_order(v1::CANDIDATE_ORDER_BEST);
-  dossier.journal().VisitCandidates(dossier.id(), best_first, 0, [&](const v1::Candidate& next) {
-    SetBest(dossier, next);
-    return false;
-  });
-  auto& trend = *summary.mutable_trend();
-  while (!trend.empty() &&
-         (!summary.has_best() ||
-          Reaches(dossier.problem.objective(), trend.rbegin()->score(), summary.best().score())))
-    trend.RemoveLast();
-  if (summary.has_best()) AddToTrend(summary);
+  if (!progress.has_leader()) return summary.clear_best();
+  *summary.mutable_best() = progress.has_winner() ? progress.winner() : progress.leader();
+  if (!progress.has_winner() && dossier.problem.selection().sign_off())
+    summary.mutable_best()->set_unapproved(true);
+}
+
+void SetLeader(Dossier& dossier, const v1::Candidate& passed) {
+  *dossier.progress.mutable_leader() = BestOf(dossier, passed);
+  dossier.progress.set_best_tie_break(FitnessOf(dossier.problem.objective(), passed).tie_break);
 }
 
 bool TakeTheLead(Dossier& dossier, const v1::Candidate& passed) {
-  v1::Summary& summary = dossier.mutable_summary();
+  const stored::Progress& progress = dossier.progress;
   const v1::Objective& objective = dossier.problem.objective();
   const Fitness fitness = FitnessOf(objective, passed);
-  const Fitness best = {Oriented(objective.goal(), summary.best().score()),
-                        dossier.progress.best_tie_break()};
-  const bool improves = !summary.has_best() || fitness > best;
+  const Fitness best = {Oriented(objective.goal(), progress.leader().score()),
+                        progress.best_tie_break()};
+  const bool improves = !progress.has_leader() || fitness > best;
   // Of equals the older leads, whichever was verified first.
-  if (!improves && (fitness < best || passed.id() > summary.best().id())) return false;
-  SetBest(dossier, passed);
-  if (!improves) summary.mutable_trend()->RemoveLast();
-  AddToTrend(summary);
+  if (!improves && (fitness < best || passed.id() > progress.leader().id())) return false;
+  SetLeader(dossier, passed);
+  Publish(dossier);
+  if (!improves) dossier.mutable_summary().mutable_trend()->RemoveLast();
+  AddToTrend(dossier);
   if (improves) dossier.progress.set_since_improvement(0);
   WatchForMissingMetric(dossier, passed);
   return true;
+}
+
+void CountClass(Dossier& dossier, const v1::Candidate& candidate) {
+  constexpr int kRepeatsToWarn = 5;
+  if (candidate.origin() != v1::ORIGIN_GENERATED || ComesFromAnswer(candidate.failure().kind()) ||
+      !candidate.waivers().empty())
+    return;
+  v1::Classes& classes = *dossier.mutable_summary().mutable_classes();
+  if (candidate.duplicate_of() == 0) {
+    classes.set_distinct(classes.distinct() + 1);
+    classes.clear_since_new();
+    return Withdraw(dossier, v1::WARNING_KIND_NO_NEW_CLASSES);
+  }
+  classes.set_since_new(classes.since_new() + 1);
+  if (classes.since_new() == kRepeatsToWarn && dossier.problem.search().policy() == "best_of_n")
+    Warn(dossier, v1::WARNING_KIND_NO_NEW_CLASSES,
+         absl::StrCat("the last ", kRepeatsToWarn,
+                      " samples all repeated earlier ones, so more are unlikely to help; another "
+                      "generator may"));
+}
+
+bool IsGroundwork(const Dossier& dossier, const v1::Candidate& candidate) {
+  return candidate.origin() == v1::ORIGIN_SEED ||
+         candidate.id() <= dossier.progress.rescored_through();
 }
 
 }  // namespace
@@ -157,9 +181,10 @@ void Settled(Dossier& dossier, const v1::Candidate& candidate) {
   Count(dossier, candidate, v1::CANDIDATE_STATUS_PENDING, -1);
   Count(dossier, candidate, candidate.status(), 1);
   CountGain(dossier, candidate, 1);
-  if (candidate.origin() == v1::ORIGIN_SEED || candidate.id() <= progress.rescored_through()) {
+  if (IsGroundwork(dossier, candidate)) {
     progress.set_groundwork(progress.groundwork() - 1);
   } else {
+    CountClass(dossier, candidate);
     progress.set_since_improvement(progress.since_improvement() + 1);
   }
 
@@ -174,11 +199,14 @@ void Settled(Dossier& dossier, const v1::Candidate& candidate) {
     WatchForConstantScore(dossier, candidate.score());
     settled.set_score(candidate.score());
     settled.set_best(TakeTheLead(dossier, candidate));
+    // A verdict that comes after the end leaves the winner alone, unless the search has to reopen.
+    if (dossier.summary().state() != v1::PROBLEM_STATE_FINISHED || progress.leader().unaudited())
+      Unseat(dossier);
   }
   dossier.Emit(event);
 
   if (candidate.origin() == v1::ORIGIN_SEED && candidate.has_failure() &&
-      !dossier.summary().has_best()) {
+      !dossier.progress.has_leader()) {
     Warn(dossier, v1::WARNING_KIND_SEED_FAILED,
          absl::StrCat("a seed failed (", Word(candidate.failure().kind()),
                       "), so the search starts by repairing it: ",
@@ -201,7 +229,7 @@ void Audited(Dossier& dossier, const v1::Candidate& candidate) {
   } else {
     audits.set_passed(audits.passed() + 1);
   }
-  if (candidate.id() == dossier.summary().best().id()) ReplaceBest(dossier);
+  if (candidate.id() == dossier.progress.leader().id()) Rerank(dossier);
   v1::Event event;
   event.mutable_candidate_audited()->set_candidate_id(candidate.id());
   *event.mutable_candidate_audited()->mutable_audit() = audit;
@@ -211,7 +239,11 @@ void Audited(Dossier& dossier, const v1::Candidate& candidate) {
 void Reset(Dossier& dossier) {
   v1::Summary& summary = dossier.mutable_summary();
   summary.clear_audits();
-  summary.clear_best();
+  dossier.progress.clear_leader();
+  dossier.progress.clear_leaps();
+  dossier.progress.clear_final_docket_id();
+  Unseat(dossier);
+  Publish(dossier);
   summary.clear_trend();
   summary.clear_warnings();
   dossier.progress.clear_since_improvement();
@@ -220,7 +252,8 @@ void Reset(Dossier& dossier) {
   dossier.progress.set_rescored_through(dossier.progress.last_candidate_id());
 
   const auto& stages = dossier.problem.stages();
-  if (std::none_of(stages.begin(), stages.end(), [](const v1::Stage& stage) {
+  if (dossier.problem.candidate().kind() != v1::CANDIDATE_KIND_PATCH &&
+      std::none_of(stages.begin(), stages.end(), [](const v1::Stage& stage) {
         return !stage.has_command() || Mentions(stage.command(), "{candidate}") ||
                Mentions(stage.produce(), "{candidate}");
       })) {
@@ -233,7 +266,59 @@ void Reopened(Dossier& dossier, const v1::Candidate& candidate) {
   Count(dossier, candidate, candidate.status(), -1);
   CountGain(dossier, candidate, -1);
   Count(dossier, candidate, v1::CANDIDATE_STATUS_PENDING, 1);
-  dossier.progress.set_groundwork(dossier.progress.groundwork() + 1);
+  if (IsGroundwork(dossier, candidate))
+    dossier.progress.set_groundwork(dossier.progress.groundwork() + 1);
+}
+
+void Amended(Dossier& dossier, const v1::Candidate& before, const v1::Candidate& after) {
+  Count(dossier, before, before.status(), -1);
+  Count(dossier, after, after.status(), 1);
+  CountGain(dossier, before, -1);
+  CountGain(dossier, after, 1);
+  v1::Event event;
+  event.mutable_candidate_amended()->set_candidate_id(after.id());
+  *event.mutable_candidate_amended()->mutable_standing() = StandingOf(after);
+  dossier.Emit(event);
+}
+
+void Rerank(Dossier& dossier) {
+  const stored::Progress& progress = dossier.progress;
+  dossier.progress.clear_leader();
+  v1::ListCandidatesRequest best_first;
+  best_first.set_order(v1::CANDIDATE_ORDER_BEST);
+  dossier.journal().VisitCandidates(dossier.id(), best_first, 0, [&](const v1::Candidate& next) {
+    SetLeader(dossier, next);
+    return false;
+  });
+  auto& trend = *dossier.mutable_summary().mutable_trend();
+  while (!trend.empty() &&
+         (!progress.has_leader() ||
+          Reaches(dossier.problem.objective(), trend.rbegin()->score(), progress.leader().score())))
+    trend.RemoveLast();
+  if (progress.has_leader()) AddToTrend(dossier);
+  if (progress.has_winner() && !dossier.candidate(progress.winner().id()).has_score())
+    Unseat(dossier);
+  Publish(dossier);
+}
+
+void Crown(Dossier& dossier, const v1::Selection& selection) {
+  const v1::Finalist& finalist = selection.finalists(0);
+  v1::Best& winner = *dossier.progress.mutable_winner() =
+      BestOf(dossier, dossier.candidate(finalist.candidate_id()));
+  winner.set_selection_id(selection.id());
+  winner.set_score(finalist.confirmed().has_mean() ? finalist.confirmed().mean()
+                                                   : finalist.score());
+  if (finalist.confirmed().has_interval())
+    *winner.mutable_interval() = finalist.confirmed().interval();
+  if (selection.state() == v1::SELECTION_STATE_AWAITING_SIGN_OFF) winner.set_unapproved(true);
+  Publish(dossier);
+}
+
+void Unseat(Dossier& dossier) {
+  if (dossier.progress.final_selection_id() == 0) return;
+  dossier.progress.clear_final_selection_id();
+  dossier.progress.clear_winner();
+  Publish(dossier);
 }
 
 }  // namespace coppice::scoreboard

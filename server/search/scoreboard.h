@@ -23,7 +23,17 @@ void Audited(Dossier& dossier, const v1::Candidate& candidate);
 
 // Forgets all that came from scores, and renews the warnings about the problem itself.
 void Reset(Dossier& dossier);
-// After `Reset`, for each candidate that is to be verified again, as it stood.
+// For a candidate that is to be verified again, as it stood. `Reset` or `Rerank` must go with it.
 void Reopened(Dossier& dossier, const v1::Candidate& candidate);
+
+// For a settled candidate that has changed, and is stored so. `Rerank` must follow.
+void Amended(Dossier& dossier, const v1::Candidate& before, const v1::Candidate& after);
+// Finds the best by the objective anew.
+void Rerank(Dossier& dossier);
+
+// Makes the winner of the selection that ends the search the summary's best.
+void Crown(Dossier& dossier, const v1::Selection& selection);
+// That selection is out of date. The next ending makes another.
+void Unseat(Dossier& dossier);
 
 }  // namespace coppice::scoreboard

@@ -6,17 +6,15 @@
 #include "base/hash.h"
 #include "base/problem/cascade.h"
 #include "base/problem/rubric.h"
+#include "base/signals/signal.h"
 #include "base/times.h"
 #include "server/search/warnings.h"
-#include "server/selection/by_score.h"
 
 namespace coppice {
 namespace {
 
 // A crash forgets at most this much of the time spent.
 constexpr absl::Duration kClockFlushInterval = absl::Seconds(5);
-// For a worker that keeps the time limit itself: room to fetch files and to report.
-constexpr absl::Duration kDeadlineSlack = absl::Minutes(30);
 
 }  // namespace
 
@@ -25,11 +23,15 @@ Search::Search(World& world, const stored::Progress& progress)
                world.journal.GetProblem(progress.problem_id(), progress.revision())},
       tasks_(dossier_),
       tree_(dossier_, tasks_),
+      amender_(dossier_, tree_),
+      baselines_(dossier_, tasks_),
+      rounds_(dossier_, tasks_, tree_),
       auditor_(dossier_, tasks_),
       ledger_(dossier_),
+      selections_(dossier_, tasks_, auditor_, ledger_, tree_.neighbours()),
       stop_rules_(dossier_, tasks_, tree_, ledger_),
-      dispatcher_(dossier_, tasks_, tree_, ledger_, stop_rules_),
-      retries_(dossier_, tasks_, tree_, auditor_),
+      dispatcher_(dossier_, tasks_, tree_, ledger_, stop_rules_, rounds_),
+      retries_(dossier_, tasks_, tree_, std::bind_front(&Search::SetAside, this)),
       counted_until_(world.now),
       flushed_at_(world.now) {}
 
@@ -39,32 +41,26 @@ Search::Search(World& world, const stored::Progress& progress)
 bool Search::Grant(const Worker& worker, stored::Lease& lease) {
   const stored::Task* task = IsRunning() ? dispatcher_.Next(worker.offer) : nullptr;
   if (task == nullptr) return false;
-  lease.set_problem_id(dossier_.id());
-  lease.set_revision(dossier_.progress.revision());
-  lease.set_seed(DeriveSeed(dossier_.problem.search().seed(), task->id()));
-  *lease.mutable_task() = *task;
   if (const auto time = TimeAllowed(*task, worker))
     *lease.mutable_deadline() = ToProto(dossier_.world.now + *time);
-  const auto quote = ledger_.Quote(*task);
-  lease.set_unpriced(!quote);
-  if (quote && quote->ByteSizeLong() > 0) *lease.mutable_reserved() = *quote;
-  if (task->role() == v1::ROLE_GENERATE)
-    lease.set_fault_round(
-        (*dossier_.progress.mutable_generators())[task->expansion().generator()].faults_in_a_row());
-  Adopt(lease);
+  Lend(*task, lease);
   return true;
 }
 
 void Search::Record(stored::Lease& lease, Report report) {
   if (lease.state() == stored::LEASE_STATE_LIVE) Disown(lease);
   ledger_.Charge(lease, report.usage, !std::holds_alternative<v1::Fault>(report.result));
+  selections_.Charge(lease.task().selection_id(), report.usage);
   lease.set_candidate_id(lease.task().candidate_id());
   if (auto* entry = std::get_if<Entry>(&report.result)) {
     RecordProposal(lease, std::move(*entry), report.usage);
   } else if (auto* finding = std::get_if<Finding>(&report.result)) {
     RecordVerdict(lease, std::move(*finding));
-  } else if (const auto* advice = std::get_if<Advice>(&report.result)) {
-    memory().Advise(advice->text);
+  } else if (auto* judgement = std::get_if<Judgement>(&report.result)) {
+    *judgement->trial.mutable_usage() = report.usage;
+    RecordJudgement(lease, std::move(*judgement));
+  } else if (const auto* excused = std::get_if<v1::TestNames>(&report.result)) {
+    if (tasks_.IsOpen(lease.task().id())) baselines_.Excuse(lease.task(), *excused);
   } else {
     RecordFault(lease, std::get<v1::Fault>(report.result));
   }
@@ -87,8 +83,8 @@ void Search::RecordVerdict(const stored::Lease& lease, Finding finding) {
   if (!tasks_.IsOpen(task.id())) return;
   retries_.AfterResult(lease);
   const auto missing = MissingMetric(dossier_.problem, task.stage(), finding.verdict);
-  if (missing && dossier_.journal().GetCandidate(dossier_.id(), task.candidate_id()).origin() ==
-                     v1::ORIGIN_SEED) {
+  if (missing && task.kind() == v1::TASK_KIND_VERIFY &&
+      dossier_.candidate(task.candidate_id()).origin() == v1::ORIGIN_SEED) {
     // Every candidate would fail in the same way, each at the price of a call.
     tasks_.Requeue(task);
     PauseFor(v1::PAUSE_REASON_INVALID_PROBLEM,
@@ -96,9 +92,72 @@ void Search::RecordVerdict(const stored::Lease& lease, Finding finding) {
     return;
   }
   if (!GatherReviews(task, finding.verdict)) return;
-  task.audit() ? auditor_.Judge(lease, std::move(finding)) : tree_.Judge(lease, std::move(finding));
-  // A late verdict may have made a best that no audit has seen.
-  if (auditor_.HasStages()) Reopen();
+  finding.Sign(lease, dossier_.world.now);
+  switch (task.kind()) {
+    case v1::TASK_KIND_AUDIT:
+      return auditor_.Judge(task, std::move(finding));
+    case v1::TASK_KIND_ROUND:
+      return rounds_.Judge(task, std::move(finding));
+    case v1::TASK_KIND_RERUN:
+      return selections_.Record(task, std::move(finding));
+    case v1::TASK_KIND_BASELINE:
+      return baselines_.Judge(task, std::move(finding));
+    default:
+      tree_.Judge(task, std::move(finding));
+      // A late verdict may have made a best that no audit has seen.
+      if (dossier_.progress.leader().unaudited()) Reopen();
+  }
+}
+
+void Search::RecordJudgement(const stored::Lease& lease, Judgement judgement) {
+  const stored::Task& task = lease.task();
+  if (task.kind() == v1::TASK_KIND_ADVICE)
+    return memory().Advise(v1::LESSON_KIND_ADVICE, judgement.trial.advice());
+  const bool open = tasks_.IsOpen(task.id());
+  judgement.Sign(task, lease.worker_name(), dossier_.world.now);
+  const v1::Trial& trial = judgement.trial;
+  if (!trial.advice().empty()) memory().Advise(v1::LESSON_KIND_CRITICISM, trial.advice());
+  if (open && IsHumanChoice(trial)) {
+    v1::Decision choice;
+    choice.set_kind(v1::DECISION_KIND_CHOOSE);
+    choice.set_who(trial.worker());
+    choice.set_why(trial.reason());
+    choice.set_candidate_id(trial.chosen_id());
+    choice.set_selection_id(task.selection_id());
+    Minute(Numbered(choice));
+  }
+  if (task.selection_id() != 0) return selections_.Record(task, judgement);
+  if (open && IsForStage(task)) {
+    retries_.AfterResult(lease);
+    return tree_.Judge(task, judgement);
+  }
+  tasks_.Close(task.id());
+  dossier_.journal().AddTrial(dossier_.id(), 0, trial, judgement.transcript);
+}
+
+// A question that gets no answer counts for neither side.
+void Search::SetAside(const stored::Task& task, const std::string& why) {
+  Judgement none;
+  none.trial.set_reason(why);
+  none.Sign(task, "", dossier_.world.now);
+  Finding failed;
+  *failed.verdict.mutable_failure() = MakeFailure(v1::FAILURE_KIND_SET_ASIDE, why);
+  Distil(failed.verdict);
+  if (task.selection_id() != 0) return selections_.Record(task, none);
+  switch (task.kind()) {
+    case v1::TASK_KIND_VERIFY:
+      return task.has_placement() ? tree_.Judge(task, none) : tree_.SetAside(task, why);
+    case v1::TASK_KIND_AUDIT:
+      return auditor_.SetAside(task, why);
+    case v1::TASK_KIND_ROUND:
+      return rounds_.Judge(task, failed);
+    case v1::TASK_KIND_BASELINE:
+      return baselines_.Judge(task, failed);
+    case v1::TASK_KIND_NARROW:
+      return baselines_.Excuse(task, {});
+    default:
+      tasks_.Close(task.id());
+  }
 }
 
 // Each review is a task of its own, so that one which is lost or unreadable costs no other.
@@ -122,91 +181,60 @@ bool Search::GatherReviews(const stored::Task& task, v1::Verdict& verdict) {
       ToProto(FromProto(so_far.duration()) + FromProto(verdict.duration()));
   verdict = so_far;
   if (verdict.reviews_size() >= stage.rubric().reviews()) return true;
-  tasks_.Close(task.id());
-  next.clear_faults();
-  next.clear_losses();
-  auditor_.Follow(tasks_.Post(next));
+  tasks_.Replace(next);
   return false;
 }
 
 void Search::RecordFault(const stored::Lease& lease, const v1::Fault& fault) {
-  if (lease.task().role() == v1::ROLE_JUDGE) retries_.Announce(lease, fault);
+  if (lease.task().kind() == v1::TASK_KIND_ADVICE) retries_.Announce(lease, fault);
   if (!tasks_.IsHeldBy(lease)) return;
   if (const auto why = retries_.AfterFault(lease, fault)) PauseFor(v1::PAUSE_REASON_FAULT, *why);
 }
 
 void Search::Review() {
   const absl::Time now = dossier_.world.now;
+  amender_.RevokeWaivers();
+  selections_.Advance();
   if (!IsRunning()) return;
   v1::Summary& summary = *dossier_.progress.mutable_summary();
   const absl::Duration passed = absl::Trunc(now - counted_until_, absl::Microseconds(1));
   *summary.mutable_elapsed() = ToProto(FromProto(summary.elapsed()) + passed);
   counted_until_ += passed;
+  // The search can do without a narrowing or a meta-review.
+  while (const stored::Task* unpaid = tasks_.NextJudgement([&](const stored::Task& task) {
+    return task.selection_id() == 0 && ledger_.Shortfall(task);
+  }))
+    SetAside(stored::Task(*unpaid), "the budget cannot pay for it");
+  rounds_.Advance();
+  dispatcher_.OfferManualWork();
   if (const auto ending = Over()) Finish(*ending);
 }
 
 std::optional<Ending> Search::Over() {
   std::optional<Ending> ending = stop_rules_.Check();
-  if (!ending || !auditor_.HasStages()) return ending;
-  // A verification in flight may yet change who is best.
-  if (verifying_ > 0) return std::nullopt;
-  const stored::Task* audit = auditor_.Next();
-  if (audit == nullptr) return ending;
-  const auto shortfall = ledger_.Shortfall(dossier_.problem.stages(audit->stage()));
-  if (!shortfall) return std::nullopt;
-  return Ending{
-      v1::STOP_REASON_BUDGET, "budget",
-      absl::StrCat("#", audit->candidate_id(), " has not been audited, since ", *shortfall)};
+  // A verification in flight may yet change who is to be audited.
+  if (!ending || (auditor_.HasStages() && tasks_.verifications().held > 0)) return std::nullopt;
+  if (Conclude()) return ending;
+  const stored::Task* unpaid = tasks_.FindUrgent([&](const stored::Task& task) {
+    return IsForStage(task) && task.selection_id() == 0 && !tasks_.IsHeld(task.id()) &&
+           ledger_.Shortfall(task);
+  });
+  if (unpaid == nullptr) return std::nullopt;
+  return Ending{v1::STOP_REASON_BUDGET, "budget",
+                absl::StrCat("#", unpaid->candidate_id(), " has not been ",
+                             unpaid->kind() == v1::TASK_KIND_AUDIT
+                                 ? "audited"
+                                 : "through " + DoerOf(dossier_.problem, *unpaid),
+                             ", since ", *ledger_.Shortfall(*unpaid))};
 }
 
-// Leases.
-
-void Search::Adopt(const stored::Lease& lease) {
-  tasks_.Hold(lease);
-  ++(lease.task().role() == v1::ROLE_GENERATE ? generating_ : verifying_);
-  ledger_.Reserve(lease);
-}
-
-void Search::Disown(const stored::Lease& lease) {
-  --(lease.task().role() == v1::ROLE_GENERATE ? generating_ : verifying_);
-  ledger_.Unreserve(lease);
-}
-
-void Search::End(stored::Lease& lease, const Lapse& lapse) {
-  Disown(lease);
-  if (lapse.maybe_billed) ledger_.WriteOff(lease);
-  if (tasks_.IsHeldBy(lease)) {
-    if (lapse.kind == Lapse::Kind::kReleased || IsFinished()) {
-      retries_.AfterRelease(lease);
-    } else if (lapse.kind == Lapse::Kind::kPastDeadline &&
-               lease.task().role() == v1::ROLE_GENERATE) {
-      RecordFault(lease, MakeFault(v1::FAULT_KIND_TRANSIENT, lapse.how));
-    } else {
-      retries_.AfterLoss(lease, lapse.how);
-    }
-  }
-  Review();
-}
-
-bool Search::Wants(const stored::Lease& lease) const {
-  return !IsFinished() && (lease.task().role() == v1::ROLE_JUDGE || tasks_.IsHeldBy(lease));
-}
-
-std::optional<absl::Duration> Search::TimeAllowed(const stored::Task& task,
-                                                  const Worker& worker) const {
-  if (task.role() == v1::ROLE_GENERATE) {
-    const v1::Generator& generator = *dossier_.FindGenerator(task.expansion().generator());
-    if (!generator.has_timeout()) return std::nullopt;
-    return FromProto(generator.timeout()) +
-           (generator.has_worker() ? absl::ZeroDuration() : kDeadlineSlack);
-  }
-  if (task.role() == v1::ROLE_JUDGE) return kDeadlineSlack;
-  const v1::Stage& stage = dossier_.problem.stages(task.stage());
-  if (!stage.has_timeout()) return std::nullopt;
-  if (stage.has_rubric()) return FromProto(stage.timeout()) + kDeadlineSlack;
-  if (!stage.has_command()) return FromProto(stage.timeout());
-  // It has up to two steps, and may wait for the cores or GPUs of each other slot.
-  return std::min(FromProto(stage.timeout()) * 2 * worker.slots, kLongestSpan) + kDeadlineSlack;
+bool Search::Conclude() {
+  do {
+    if (tasks_.FindUrgent([](const stored::Task& task) { return task.selection_id() == 0; }) !=
+        nullptr)
+      return false;
+  } while (amender_.WaiveDoubts());
+  return !rounds_.Close() && !auditor_.AuditLeaders() && selections_.Conclude();
 }
 
 // State.
@@ -228,9 +256,17 @@ void Search::PauseFor(v1::PauseReason reason, const std::string& message) {
 }
 
 void Search::Finish(const Ending& ending) {
-  const int distinct = dossier_.problem.approaches().distinct();
-  Select(distinct > 0 ? kByApproach : kByScore, std::max(kDefaultFinalists, distinct))
-      .IgnoreError();
+  selections_.AbandonAll();
+  if (dossier_.progress.has_leader() && !dossier_.progress.has_winner()) {
+    v1::SelectionSettings by_score = dossier_.problem.selection();
+    by_score.clear_by();
+    by_score.add_by()->mutable_score();
+    selections_.Start(by_score, false);
+  }
+  for (const stored::Task& task : tasks_.All()) {
+    if (IsGeneration(task) && task.has_manual() && !tasks_.IsHeld(task.id()))
+      tree_.EndExpansion(task);
+  }
   v1::StateChanged change;
   change.set_state(v1::PROBLEM_STATE_FINISHED);
   change.set_stop_reason(ending.reason);
@@ -261,8 +297,17 @@ const v1::Summary& Search::Summarize() {
   v1::Summary& summary = *dossier_.progress.mutable_summary();
   *summary.mutable_update_time() = ToProto(dossier_.world.now);
   summary.clear_waiting_for();
+  summary.clear_awaits_person();
   if (IsRunning()) {
     for (const std::string& line : dispatcher_.Unattended()) summary.add_waiting_for(line);
+    const int64_t manual = tasks_.manual();
+    const int64_t selection = selections_.AwaitingSignOff();
+    if (manual > 0)
+      summary.add_waiting_for(
+          absl::StrCat(manual, manual == 1 ? " task needs" : " tasks need", " a person"));
+    if (selection != 0)
+      summary.add_waiting_for(absl::StrCat("selection ", selection, " needs a person's sign-off"));
+    summary.set_awaits_person(manual + selection > 0 && !dispatcher_.HasAutomaticWork());
   }
   return summary;
 }

@@ -2,13 +2,15 @@
 
 #include "absl/strings/str_join.h"
 #include "base/errors.h"
+#include "base/problem/approach.h"
+#include "base/problem/cascade.h"
 #include "base/problem/changes.h"
+#include "base/problem/selectors.h"
 #include "base/times.h"
 #include "google/protobuf/util/message_differencer.h"
-#include "server/search/approaches.h"
+#include "server/search/rescoring.h"
 #include "server/search/scoreboard.h"
 #include "server/search/search.h"
-#include "server/selection/by_score.h"
 
 namespace coppice {
 namespace {
@@ -20,6 +22,8 @@ void Describe(const v1::Problem& problem, v1::Summary& summary) {
   summary.mutable_approaches()->set_wanted(problem.approaches().distinct());
   *summary.mutable_budget() = problem.budget();
   *summary.mutable_objective() = problem.objective();
+  if (const int stage = RoundStage(problem); stage >= 0)
+    summary.mutable_rounds()->set_budget(problem.stages(stage).round().budget());
 }
 
 template <typename Amount>
@@ -41,6 +45,7 @@ stored::Progress Search::Create(World& world, Submission& submission) {
   progress.set_verifier_version(1);
   v1::Summary& summary = *progress.mutable_summary();
   Describe(problem, summary);
+  if (submission.forked_from) *summary.mutable_forked_from() = *submission.forked_from;
   summary.mutable_counts();
   summary.mutable_spent();
   summary.mutable_elapsed();
@@ -53,6 +58,7 @@ stored::Progress Search::Create(World& world, Submission& submission) {
 void Search::Begin(std::vector<Entry> seeds) {
   Run();
   scoreboard::Reset(dossier_);
+  baselines_.Begin();
   Sow(std::move(seeds));
   Review();
 }
@@ -71,7 +77,16 @@ absl::StatusOr<v1::SubmitProblemResponse> Search::Revise(Submission submission) 
   v1::Problem& problem = submission.problem;
   if (!problem.search().has_seed())
     problem.mutable_search()->set_seed(dossier_.problem.search().seed());
-  const Changes changes = Compare(dossier_.problem, problem);
+  for (const stored::Ban& ban : dossier_.progress.bans()) {
+    if (!IsBanned(problem.approaches(), ban.approach()))
+      problem.mutable_approaches()->add_banned(ban.approach());
+  }
+  const bool forked = dossier_.summary().has_forked_from();
+  if (forked && problem.memory().namespace_() == problem.name())
+    problem.mutable_memory()->set_namespace_(dossier_.problem.memory().namespace_());
+  Changes changes = Compare(dossier_.problem, problem);
+  if (submission.reverify && changes.scoring.empty())
+    changes.scoring.emplace_back("nothing that gives a score");
   const bool rescoring = !changes.scoring.empty();
   std::vector<std::string> lines = changes.scoring;
   lines.insert(lines.end(), changes.other.begin(), changes.other.end());
@@ -80,13 +95,14 @@ absl::StatusOr<v1::SubmitProblemResponse> Search::Revise(Submission submission) 
   if (!lines.empty()) {
     RETURN_IF_ERROR(RefuseIfCancelled());
     const v1::Counts& counts = dossier_.summary().counts();
-    if (rescoring && !submission.rescore && counts.generated() + counts.submitted() > 0) {
+    if (rescoring && !submission.rescore && !submission.reverify &&
+        counts.generated() + counts.submitted() > 0) {
       return Error(v1::ERROR_REASON_SCORING_CHANGED, "the scoring of `", problem.name(),
                    "` has changed, so old scores would not compare with new ones:\n  ",
                    absl::StrJoin(changes.scoring, "\n  "));
     }
     Install(std::move(problem), lines, rescoring);
-    Sow(std::move(submission.seeds));
+    if (!forked) Sow(std::move(submission.seeds));
     response.mutable_changes()->Assign(lines.begin(), lines.end());
     response.set_rescored(rescoring);
   }
@@ -113,6 +129,7 @@ absl::Status Search::RaiseBudget(const v1::Budget& budget) {
   const Changes changes = Compare(dossier_.problem, problem);
   if (!changes.other.empty()) Install(std::move(problem), changes.other, false);
   Reopen();
+  Review();
   return absl::OkStatus();
 }
 
@@ -128,7 +145,7 @@ void Search::Install(v1::Problem problem, const std::vector<std::string>& change
   }
   const bool only_budget = std::ranges::all_of(
       changes, [](const std::string& line) { return line.starts_with("budget."); });
-  dossier_.problem = std::move(problem);
+  const v1::Problem before = std::exchange(dossier_.problem, std::move(problem));
   dossier_.progress.set_revision(dossier_.progress.revision() + 1);
   dossier_.journal().AddRevision(dossier_.id(), dossier_.progress.revision(), dossier_.problem);
   Describe(dossier_.problem, dossier_.mutable_summary());
@@ -139,16 +156,20 @@ void Search::Install(v1::Problem problem, const std::vector<std::string>& change
   dossier_.Emit(event);
 
   for (const stored::Task& task : tasks_.All()) {
-    if (task.role() == v1::ROLE_GENERATE &&
-        dossier_.FindGenerator(task.expansion().generator()) == nullptr)
+    const v1::Generator* generator = FindGenerator(dossier_.problem, task.expansion().generator());
+    if (IsGeneration(task) &&
+        (generator == nullptr || generator->has_manual() != task.has_manual()))
       tree_.EndExpansion(task);
   }
   if (rescored) {
-    dossier_.progress.clear_stages();
-    tree_.Rescore();
+    Rescore(before, dossier_, tasks_, tree_);
+    baselines_.Begin();
+    Describe(dossier_.problem, dossier_.mutable_summary());
   } else if (!only_budget) {
-    approaches::Rebuild(dossier_);
-    tree_.Replay();
+    if (!google::protobuf::util::MessageDifferencer::Equals(before.selection(),
+                                                            dossier_.problem.selection()))
+      scoreboard::Unseat(dossier_);
+    tree_.Rethink();
   }
   // An owner who changes anything wants it tried again.
   if (IsFinished() && dossier_.summary().convergence().diverged() &&
@@ -183,22 +204,18 @@ absl::StatusOr<v1::Candidate> Search::Submit(Entry entry) {
   return candidate;
 }
 
-absl::StatusOr<v1::Selection> Search::Select(const std::string& method, int finalists) {
-  if (!dossier_.summary().has_best()) {
+absl::StatusOr<v1::Selection> Search::Select(const v1::SelectionSettings& settings) {
+  constexpr size_t kMostOpen = 8;
+  if (!dossier_.progress.has_leader())
     return Error(v1::ERROR_REASON_NOTHING_PASSED, "no candidate of `", dossier_.problem.name(),
                  "` has passed");
-  }
-  v1::Selection selection =
-      SelectByScore(dossier_.journal(), dossier_.id(), finalists, method == kByApproach);
-  selection.set_id(dossier_.progress.last_selection_id() + 1);
-  dossier_.progress.set_last_selection_id(selection.id());
-  selection.set_verifier_version(dossier_.progress.verifier_version());
-  *selection.mutable_create_time() = ToProto(dossier_.world.now);
-  dossier_.journal().AddSelection(dossier_.id(), selection);
-  v1::Event event;
-  event.mutable_selection_made()->set_selection_id(selection.id());
-  event.mutable_selection_made()->set_winner_id(selection.winner_id());
-  dossier_.Emit(event);
+  if (std::ranges::any_of(settings.by(), HasTrials)) RETURN_IF_ERROR(RefuseIfCancelled());
+  if (selections_.open() >= kMostOpen)
+    return Error(v1::ERROR_REASON_WRONG_STATE, kMostOpen, " selections are open");
+  const v1::Selection selection =
+      selections_.Start(settings, RefuseIfCancelled().ok() && stop_rules_.Check());
+  Reopen();
+  Review();
   return selection;
 }
 

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/problem/cascade.h"
 #include "base/problem/objective.h"
 #include "base/times.h"
 #include "base/units.h"
@@ -37,8 +38,10 @@ std::optional<Ending> StopRules::AtOnce() const {
   if (wanted > 0 && summary.approaches().succeeded() >= wanted && !groundwork)
     return Ending{v1::STOP_REASON_TARGET, "approaches.distinct",
                   absl::StrCat("found ", wanted, " distinct approaches")};
-  if (wanted == 0 && problem.objective().has_target() && summary.has_best() && !groundwork &&
-      Reaches(problem.objective(), summary.best().score(), problem.objective().target())) {
+  if (wanted == 0 && problem.objective().has_target() && dossier_.progress.has_leader() &&
+      !groundwork &&
+      Reaches(problem.objective(), dossier_.progress.leader().score(),
+              problem.objective().target())) {
     return Ending{
         v1::STOP_REASON_TARGET, "objective.target",
         absl::StrCat("reached the target of ", FormatScore(problem.objective().target()))};
@@ -64,6 +67,12 @@ std::optional<Ending> StopRules::ForGeneration() const {
         v1::STOP_REASON_BUDGET, "budget.candidates",
         absl::StrCat("used its budget of ", problem.budget().candidates(), " candidates")};
   }
+  if (const int stage = RoundStage(problem);
+      stage >= 0 && dossier_.summary().rounds().sent() >= problem.stages(stage).round().budget()) {
+    return Ending{v1::STOP_REASON_BUDGET, absl::StrCat("stages[", stage, "].round.budget"),
+                  absl::StrCat("stage `", problem.stages(stage).name(), "` used its budget of ",
+                               problem.stages(stage).round().budget(), " candidates")};
+  }
   for (const v1::Generator& generator : problem.generators()) {
     if (auto shortfall = ledger_.Shortfall(generator))
       return Ending{v1::STOP_REASON_BUDGET, "budget", *std::move(shortfall)};
@@ -73,10 +82,10 @@ std::optional<Ending> StopRules::ForGeneration() const {
 
 std::optional<Ending> StopRules::Check() const {
   if (auto ending = AtOnce()) return ending;
-  if (tasks_.verifications() > 0) return Starved();
+  if (tasks_.verifications().open > 0) return Starved();
   auto ending = ForGeneration();
   // A budget was meant to be spent, so the calls that spend its last are awaited.
-  if (ending && ending->reason == v1::STOP_REASON_BUDGET && tasks_.held_generations() > 0)
+  if (ending && ending->reason == v1::STOP_REASON_BUDGET && tasks_.generations().held > 0)
     return std::nullopt;
   return ending;
 }
@@ -90,8 +99,9 @@ std::optional<Ending> StopRules::Evaluate(const v1::StopRules& rules, const std:
                           : std::nullopt);
   };
   if (rules.has_threshold())
-    rule(summary.has_best() &&
-             Reaches(dossier_.problem.objective(), summary.best().score(), rules.threshold()),
+    rule(dossier_.progress.has_leader() &&
+             Reaches(dossier_.problem.objective(), dossier_.progress.leader().score(),
+                     rules.threshold()),
          v1::STOP_REASON_THRESHOLD, ".threshold", "reached the threshold of ",
          FormatScore(rules.threshold()));
   if (rules.divergence())
@@ -100,6 +110,9 @@ std::optional<Ending> StopRules::Evaluate(const v1::StopRules& rules, const std:
   if (rules.patience() > 0)
     rule(dossier_.progress.since_improvement() >= rules.patience(), v1::STOP_REASON_PATIENCE,
          ".patience", rules.patience(), " candidates in a row brought no improvement");
+  if (rules.repeats() > 0)
+    rule(summary.classes().since_new() >= rules.repeats(), v1::STOP_REASON_REPEATS, ".repeats",
+         rules.repeats(), " candidates in a row were duplicates");
   if (rules.has_improvement()) parts.push_back(Plateau(rules.improvement(), path + ".improvement"));
   for (const bool together : {false, true}) {
     const std::string list = path + (together ? ".all" : ".any");
@@ -133,8 +146,8 @@ std::optional<Ending> StopRules::Starved() const {
     ending =
         Ending{v1::STOP_REASON_BUDGET, "budget", "a review could not be paid for: " + *shortfall};
   }
-  return starved == tasks_.verifications() && tasks_.held_generations() == 0 ? ending
-                                                                             : std::nullopt;
+  return starved == tasks_.verifications().open && tasks_.generations().held == 0 ? ending
+                                                                                  : std::nullopt;
 }
 
 }  // namespace coppice

@@ -26,7 +26,7 @@ class StopRules {
   // A rule under `stop`, or another budget: no new call starts, but what was paid for is still
   // verified.
   std::optional<Ending> ForGeneration() const;
-  // Whether the search is over now, but for an audit.
+  // Whether the search is over now, but for its last round, its audit and its selection.
   std::optional<Ending> Check() const;
 
  private:

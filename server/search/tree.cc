@@ -7,21 +7,45 @@
 #include "base/signals/signal.h"
 #include "base/times.h"
 #include "server/search/approaches.h"
+#include "server/search/favourites.h"
+#include "server/search/leaps.h"
 #include "server/search/scoreboard.h"
 
 namespace coppice {
 
+namespace {
+
+void InheritVeto(const Dossier& dossier, v1::Candidate& candidate) {
+  if (dossier.progress.last_decision_id() == 0) return;
+  for (int i = candidate.expansion().operator_() == v1::OPERATOR_DRAFT ? 1 : 0;
+       i < candidate.parent_ids_size(); ++i) {
+    const v1::Veto veto = dossier.candidate(candidate.parent_ids(i)).veto();
+    if (!veto.descendants()) continue;
+    ImposeVeto(veto.decision_id(), true, candidate);
+    return;
+  }
+}
+
+}  // namespace
+
 Tree::Tree(Dossier& dossier, TaskBoard& tasks)
-    : dossier_(dossier), tasks_(tasks), neighbours_(dossier), alarm_(dossier) {
+    : dossier_(dossier),
+      tasks_(tasks),
+      neighbours_(dossier),
+      ladder_(dossier, tasks, neighbours_),
+      alarm_(dossier) {
   Replay();
 }
 
-const stored::Task& Tree::Expand(const std::string& generator, const Turn& turn) {
+const stored::Task& Tree::Expand(const v1::Generator& generator, const Turn& turn) {
+  scoreboard::Unseat(dossier_);
   stored::Task task;
-  task.set_role(v1::ROLE_GENERATE);
+  task.set_kind(v1::TASK_KIND_GENERATE);
+  if (generator.has_manual()) *task.mutable_manual() = generator.manual();
   v1::Expansion& expansion = *task.mutable_expansion() = strategy_->chooser().Next(
       turn, [&](int64_t a, int64_t b) { return neighbours_.LikenessOf(a, b); });
-  expansion.set_generator(generator);
+  Favour(dossier_.progress, strategy_->chooser().history(), expansion);
+  expansion.set_generator(generator.name());
   if (expansion.parent_ids().empty() && dossier_.progress.scaffold_id() != 0)
     expansion.add_parent_ids(dossier_.progress.scaffold_id());
   strategy_->chooser().Start(expansion);
@@ -49,6 +73,7 @@ v1::Candidate Tree::Admit(Entry entry) {
     candidate.set_status(v1::CANDIDATE_STATUS_PENDING);
   }
 
+  InheritVeto(dossier_, candidate);
   neighbours_.Place(entry);
   journal.AddCandidate(dossier_.id(), candidate, entry.fingerprint, entry.sketch, entry.content,
                        entry.transcript);
@@ -62,19 +87,43 @@ v1::Candidate Tree::Admit(Entry entry) {
   return std::move(candidate);
 }
 
-void Tree::Judge(const stored::Lease& lease, Finding finding) {
-  const stored::Task& task = lease.task();
+void Tree::Judge(const stored::Task& task, Finding finding) {
   tasks_.Close(task.id());
+  v1::Candidate candidate = dossier_.candidate(task.candidate_id());
+  Apply(task, std::move(finding), candidate);
+}
+
+void Tree::Judge(const stored::Task& task, const Judgement& judgement) {
+  stored::Task next = task;
+  const bool goes_on = ladder_.Record(judgement, next);
+  if (next.placement().judgements() == 0) Rethink();
+  if (goes_on) return tasks_.Replace(next);
+  tasks_.Close(task.id());
+  v1::Candidate candidate = dossier_.candidate(task.candidate_id());
+  Place(next, candidate);
+}
+
+void Tree::Place(const stored::Task& task, v1::Candidate& candidate) {
+  Finding finding = {task.so_far()};
+  (*finding.verdict.mutable_metrics())[dossier_.problem.objective().metric()] =
+      task.placement().rating();
+  *finding.verdict.mutable_create_time() = ToProto(dossier_.world.now);
+  candidate.set_matches(candidate.matches() + task.placement().opponent_ids_size());
+  Apply(task, std::move(finding), candidate);
+}
+
+void Tree::Apply(const stored::Task& task, Finding finding, v1::Candidate& candidate) {
   v1::Verdict& verdict = finding.verdict;
-  storage::Journal& journal = dossier_.journal();
-  v1::Candidate candidate = journal.GetCandidate(dossier_.id(), task.candidate_id());
   ApplyVerdict(dossier_.problem, task.stage(), verdict, candidate);
-  finding.Store(dossier_, lease);
-  NoteRuledOut(verdict, candidate.id(), 1);
-  if (!verdict.equivalence_key().empty() && !verdict.has_failure()) {
+  finding.Store(dossier_, task);
+  dossier_.memory().NoteRuledOut(verdict, candidate.id());
+  if (candidate.origin() != v1::ORIGIN_SEED)
+    NoteResult(dossier_, dossier_.problem.stages(task.stage()), !verdict.has_failure());
+  if (!verdict.equivalence_key().empty() && !verdict.has_failure() &&
+      !IsWaived(candidate, kDuplicateGate)) {
     const int among = verdict.partial() ? -1 - task.stage() : task.stage();
-    const int64_t original =
-        journal.ClaimKey(dossier_.id(), among, verdict.equivalence_key(), candidate.id());
+    const int64_t original = dossier_.journal().ClaimKey(dossier_.id(), among,
+                                                         verdict.equivalence_key(), candidate.id());
     if (original != candidate.id()) {
       candidate.set_status(v1::CANDIDATE_STATUS_DUPLICATE);
       candidate.set_duplicate_of(original);
@@ -100,58 +149,48 @@ void Tree::SetAside(const stored::Task& task, const std::string& why) {
   Settle(candidate);
 }
 
-void Tree::Rescore() {
-  for (const stored::Task& task : tasks_.All()) {
-    if (task.role() == v1::ROLE_VERIFY) tasks_.Close(task.id());
+void Tree::Halt(v1::Candidate candidate) {
+  tasks_.CloseAll([&](const stored::Task& task) { return task.candidate_id() == candidate.id(); });
+  Settle(candidate);
+}
+
+void Tree::Amend(const v1::Candidate& before, v1::Candidate after) {
+  if (!BeforeAudit(after).has_score()) after.clear_gained();
+  dossier_.memory().Unlearn(BeforeAudit(before));
+  dossier_.Restate(after);
+  dossier_.memory().Learn(BeforeAudit(after), "");
+  scoreboard::Amended(dossier_, before, after);
+  if (after.has_score()) return;
+  tasks_.CloseAll([&](const stored::Task& task) { return task.candidate_id() == after.id(); });
+}
+
+// All leave the history before any can settle, so that the policy sees none of them twice.
+void Tree::Reopen(std::vector<Comeback> comebacks) {
+  for (Comeback& comeback : comebacks) {
+    scoreboard::Reopened(dossier_, comeback.before);
+    comeback.after.set_status(v1::CANDIDATE_STATUS_PENDING);
+    dossier_.journal().UpdateCandidate(dossier_.id(), comeback.after, std::nullopt);
   }
-  storage::Journal& journal = dossier_.journal();
-  for (int64_t id = 1; id <= dossier_.progress.last_candidate_id(); ++id) {
-    for (const v1::Verdict& verdict : journal.GetVerdicts(dossier_.id(), id)) {
-      if (!verdict.audit() && verdict.verifier_version() == dossier_.progress.verifier_version())
-        NoteRuledOut(verdict, id, -1);
-    }
+  Rethink();
+  for (Comeback& comeback : comebacks) {
+    strategy_->chooser().Start(comeback.after.expansion());
+    MoveOn(comeback.after, comeback.stage);
   }
-  dossier_.progress.set_verifier_version(dossier_.progress.verifier_version() + 1);
-  scoreboard::Reset(dossier_);
-  journal.ForgetKeys(dossier_.id());
-  journal.Replay(dossier_.id(), [&](v1::Candidate candidate) {
-    if (!ComesFromAnswer(candidate.failure().kind()))
-      dossier_.memory().Unlearn(BeforeAudit(std::move(candidate)));
-  });
-  for (int64_t id = 1; id <= dossier_.progress.last_candidate_id(); ++id) {
-    v1::Candidate candidate = journal.GetCandidate(dossier_.id(), id);
-    const bool same_text = candidate.duplicate_of() != 0 && candidate.equivalence_key().empty();
-    if (same_text || ComesFromAnswer(candidate.failure().kind())) continue;
-    scoreboard::Reopened(dossier_, candidate);
-    candidate.set_status(v1::CANDIDATE_STATUS_PENDING);
-    candidate.clear_score();
-    candidate.clear_metrics();
-    candidate.clear_feedback();
-    candidate.clear_failure();
-    candidate.clear_duplicate_of();
-    candidate.clear_cases();
-    candidate.clear_equivalence_key();
-    candidate.clear_gained();
-    candidate.clear_repeats_approach();
-    candidate.clear_skipped_stages();
-    candidate.clear_audit();
-    journal.UpdateCandidate(dossier_.id(), candidate, std::nullopt);
-    journal.ReplaceArtifacts(dossier_.id(), id, {});
-    MoveOn(candidate, -1);
-  }
+}
+
+void Tree::Rethink() {
+  scoreboard::Rerank(dossier_);
   approaches::Rebuild(dossier_);
-  Forgive();
+  Replay();
 }
 
 void Tree::Replay() {
   storage::Journal& journal = dossier_.journal();
   strategy_.emplace(journal, dossier_.progress, dossier_.problem);
   for (const stored::Task& task : tasks_.All()) {
-    if (task.audit()) continue;
-    strategy_->chooser().Start(
-        task.role() == v1::ROLE_GENERATE
-            ? task.expansion()
-            : journal.GetCandidate(dossier_.id(), task.candidate_id()).expansion());
+    if (IsGeneration(task)) strategy_->chooser().Start(task.expansion());
+    if (task.kind() == v1::TASK_KIND_VERIFY)
+      strategy_->chooser().Start(dossier_.candidate(task.candidate_id()).expansion());
   }
 }
 
@@ -170,12 +209,14 @@ void Tree::MoveOn(v1::Candidate& candidate, int after, const std::string& change
     MarkPassed(problem, candidate);
     return Settle(candidate, change);
   }
+  stored::Task task = StageTask(problem, v1::TASK_KIND_VERIFY, next, candidate.id());
+  if (problem.stages(next).has_tournament() && !ladder_.Enter(candidate, task))
+    return Place(task, candidate);
+  if (auto earlier = EarlierFinding(dossier_, task))
+    return Apply(task, *std::move(earlier), candidate);
   if (after >= 0 || !candidate.skipped_stages().empty())
     dossier_.journal().UpdateCandidate(dossier_.id(), candidate, std::nullopt);
-  stored::Task task;
-  task.set_role(v1::ROLE_VERIFY);
-  task.set_candidate_id(candidate.id());
-  task.set_stage(next);
+  task.set_urgent(!candidate.waivers().empty());
   task.set_repair(candidate.expansion().operator_() == v1::OPERATOR_REPAIR ||
                   (candidate.origin() == v1::ORIGIN_SUBMITTED && !candidate.parent_ids().empty()));
   tasks_.Post(task);
@@ -196,13 +237,12 @@ bool Tree::IsDue(const v1::Stage& stage, const v1::Candidate& candidate) {
 }
 
 void Tree::Settle(v1::Candidate& candidate, const std::string& change) {
-  storage::Standing standing = {.settled = dossier_.progress.last_settled() + 1};
+  storage::Standing standing = dossier_.PlaceOf(candidate);
+  standing.settled = dossier_.progress.last_settled() + 1;
   dossier_.progress.set_last_settled(standing.settled);
   if (candidate.has_score()) {
-    const Fitness fitness = FitnessOf(dossier_.problem.objective(), candidate);
-    standing.fitness = fitness.score;
-    standing.tie_break = fitness.tie_break;
     candidate.set_gained(strategy_->IsGain(candidate));
+    WatchForLeap(dossier_, candidate);
   }
   const bool changed_approach = approaches::Settled(dossier_, candidate);
   dossier_.journal().UpdateCandidate(dossier_.id(), candidate, standing);
@@ -219,11 +259,6 @@ void Tree::Settle(v1::Candidate& candidate, const std::string& change) {
   alarm_.Settled(candidate);
 }
 
-void Tree::NoteRuledOut(const v1::Verdict& verdict, int64_t candidate_id, int sign) {
-  for (const std::string& hypothesis : verdict.ruled_out())
-    dossier_.memory().Note(v1::LESSON_KIND_RULED_OUT, hypothesis, candidate_id, sign);
-}
-
 void Tree::Learn(const v1::Candidate& settled, const std::string& change) {
   Memory memory = dossier_.memory();
   const bool learnt = memory.Learn(settled, change);
@@ -235,7 +270,8 @@ void Tree::Learn(const v1::Candidate& settled, const std::string& change) {
   if (!settled.has_score() || settled.id() > dossier_.progress.rescored_through()) return;
   for (const v1::Verdict& verdict : dossier_.journal().GetVerdicts(dossier_.id(), settled.id())) {
     const v1::Failure& failure = verdict.failure();
-    if (verdict.verifier_version() + 1 != dossier_.progress.verifier_version() || verdict.audit())
+    if (verdict.verifier_version() + 1 != dossier_.progress.verifier_version() ||
+        verdict.kind() != v1::TASK_KIND_VERIFY)
       continue;
     for (const std::string& test : failure.signal().failing_tests())
       memory.Note(v1::LESSON_KIND_MISJUDGING_TEST, test, settled.id());

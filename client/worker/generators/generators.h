@@ -3,6 +3,8 @@
 #include <stop_token>
 #include <string>
 
+#include "absl/strings/string_view.h"
+#include "client/worker/agent/workplace.h"
 #include "client/worker/models/ask.h"
 #include "client/worker/sandbox/cell.h"
 #include "coppice/v1/worker_service.pb.h"
@@ -15,11 +17,18 @@ absl::StatusOr<v1::ReportResultRequest> GenerateWithModel(const v1::Brief& brief
                                                           const Endpoint& endpoint,
                                                           const std::stop_token& stop);
 
-// Runs the command unconfined, in a private copy of the problem's files under `scratch`.
-absl::StatusOr<v1::ReportResultRequest> GenerateWithCommand(const v1::Brief& brief, int64_t seed,
-                                                            const LocalBundle& bundle,
-                                                            const fs::path& scratch,
-                                                            const std::stop_token& stop);
+// The same with that prompt, and with `read` to turn a whole reply into a proposal.
+absl::StatusOr<v1::ReportResultRequest> AskOnce(
+    const v1::Brief& brief, v1::Transcript transcript, const Endpoint& endpoint,
+    const std::stop_token& stop, absl::FunctionRef<v1::Proposal(absl::string_view)> read);
+
+// Runs the command unconfined, in a private copy of the problem's files.
+absl::StatusOr<v1::ReportResultRequest> GenerateWithCommand(const v1::Brief& brief,
+                                                            const Workplace& place);
+
+// For a problem of kind PATCH, with any of the generators.
+absl::StatusOr<v1::ReportResultRequest> GeneratePatch(const v1::Brief& brief,
+                                                      const Workplace& place);
 
 // The same brief and seed give the same proposal.
 v1::ReportResultRequest GenerateByMutation(const v1::Brief& brief, int64_t seed);

@@ -9,7 +9,8 @@
 namespace coppice {
 namespace {
 
-v1::Proposal Interpret(const v1::Brief& brief, const ChatAnswer& answer) {
+v1::Proposal Interpret(const ChatAnswer& answer,
+                       absl::FunctionRef<v1::Proposal(absl::string_view)> read) {
   v1::Proposal proposal;
   if (answer.truncated) {
     *proposal.mutable_failure() =
@@ -18,7 +19,7 @@ v1::Proposal Interpret(const v1::Brief& brief, const ChatAnswer& answer) {
     *proposal.mutable_failure() = MakeFailure(
         v1::FAILURE_KIND_NO_EDIT, "the model declined: ", OneLine(answer.refusal, 1000));
   } else {
-    proposal = ReadReply(brief, answer.text);
+    proposal = read(answer.text);
   }
   return proposal;
 }
@@ -28,12 +29,16 @@ v1::Proposal Interpret(const v1::Brief& brief, const ChatAnswer& answer) {
 absl::StatusOr<v1::ReportResultRequest> GenerateWithModel(const v1::Brief& brief,
                                                           const Endpoint& endpoint,
                                                           const std::stop_token& stop) {
-  v1::Transcript transcript = WritePrompt(brief, AnswerForm::kReply);
-  std::vector<ChatMessage> messages;
-  for (const v1::PromptMessage& message : transcript.prompt())
-    messages.push_back({message.role(), TextOf(brief, message)});
-  ASSIGN_OR_RETURN(const ChatAnswer answer, Ask(brief.generator().model(), messages, endpoint,
-                                                FromProto(brief.generator().timeout()), stop));
+  return AskOnce(brief, WritePrompt(brief, AnswerForm::kReply), endpoint, stop,
+                 [&](absl::string_view reply) { return ReadReply(brief, reply); });
+}
+
+absl::StatusOr<v1::ReportResultRequest> AskOnce(
+    const v1::Brief& brief, v1::Transcript transcript, const Endpoint& endpoint,
+    const std::stop_token& stop, absl::FunctionRef<v1::Proposal(absl::string_view)> read) {
+  ASSIGN_OR_RETURN(const ChatAnswer answer,
+                   Ask(brief.generator().model(), MessagesOf(brief, transcript), endpoint,
+                       FromProto(brief.generator().timeout()), stop));
   v1::ReportResultRequest report;
   *report.mutable_usage() = answer.usage;
   if (answer.fault) {
@@ -41,7 +46,7 @@ absl::StatusOr<v1::ReportResultRequest> GenerateWithModel(const v1::Brief& brief
     return report;
   }
   transcript.set_reply(answer.text);
-  *(*report.mutable_proposal() = Interpret(brief, answer)).mutable_transcript() =
+  *(*report.mutable_proposal() = Interpret(answer, read)).mutable_transcript() =
       std::move(transcript);
   return report;
 }

@@ -7,9 +7,11 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "base/diff.h"
 #include "base/enums.h"
 #include "base/limits.h"
+#include "base/problem/command.h"
 #include "base/problem/lesson_text.h"
 #include "base/signals/signal.h"
 #include "base/source/markers.h"
@@ -52,6 +54,22 @@ void WriteList(const std::string& part, const std::vector<std::string>& items,
   writer.Paragraph("- " + absl::StrJoin(items, "\n- "));
 }
 
+void AddRulesOf(const v1::Workshop& workshop, const PromptWriter& writer,
+                std::vector<std::string>& rules) {
+  const v1::Repository& repository = workshop.repository();
+  if (!repository.editable().empty())
+    rules.push_back(writer.Phrase("editable", absl::StrJoin(repository.editable(), ", ")));
+  rules.push_back(writer.Phrase(
+      "protected", absl::StrCat(repository.unprotected().empty() ? "" : ", except in ",
+                                absl::StrJoin(repository.unprotected(), ", "),
+                                repository.protected_().empty() ? "" : "; so are changes to ",
+                                absl::StrJoin(repository.protected_(), ", "))));
+  if (const std::string tests = CommandText(workshop.stage().command());
+      !IsOneOf(tests, {"", "true"}))
+    rules.push_back(writer.Phrase("tests", absl::StrReplaceAll(tests, {{"{junit}", "/dev/null"}})));
+  std::erase(rules, "");
+}
+
 void WriteTask(const v1::Brief& brief, PromptWriter& writer) {
   const v1::Objective& objective = brief.objective();
   const auto aim = [](const auto& criterion) {
@@ -59,7 +77,8 @@ void WriteTask(const v1::Brief& brief, PromptWriter& writer) {
   };
   writer.Say("task");
   writer.Paragraph(absl::StripAsciiWhitespace(brief.statement()));
-  std::vector<std::string> terms = {writer.Phrase("goal", aim(objective))};
+  std::vector<std::string> terms = {brief.has_objective() ? writer.Phrase("goal", aim(objective))
+                                                          : ""};
   if (objective.has_target())
     terms.push_back(writer.Phrase("target", FormatScore(objective.target())));
   if (brief.approaches_wanted() > 1)
@@ -77,6 +96,7 @@ void WriteTask(const v1::Brief& brief, PromptWriter& writer) {
   std::vector<std::string> rules;
   for (const std::string& rule : brief.prompt().rules())
     rules.emplace_back(absl::StripAsciiWhitespace(rule));
+  if (brief.has_workshop()) AddRulesOf(brief.workshop(), writer, rules);
   WriteList("rules", rules, writer);
   if (!brief.context().empty()) writer.Say("reference");
   for (const v1::Document& document : brief.context()) writer.Show(document);
@@ -142,6 +162,7 @@ void WriteOthers(const v1::Brief& brief, PromptWriter& writer) {
 
 void WriteParent(const v1::Brief& brief, const v1::Candidate& parent, PromptWriter& writer) {
   if (brief.operator_() == v1::OPERATOR_DRAFT) {
+    if (brief.has_workshop()) return;
     writer.Say("scaffold");
   } else {
     writer.Say("parent");
@@ -159,6 +180,11 @@ void WriteParent(const v1::Brief& brief, const v1::Candidate& parent, PromptWrit
     if (!parent.feedback().empty() && !is_feedback)
       writer.Quote(writer.Phrase("feedback"), parent.feedback(), kMaxFeedbackShown);
   }
+  if (brief.has_workshop()) {
+    writer.Say(parent.content().empty() ? "untouched" : "applied");
+    if (!parent.content().empty()) writer.Show(parent);
+    return;
+  }
   writer.Show(parent);
   if (HasMarkers(parent.content())) writer.Say("markers");
 }
@@ -173,8 +199,11 @@ void WriteRequest(const v1::Brief& brief, AnswerForm form, const std::string& ou
   if (brief.detour()) writer.Say("detour");
   if (!brief.detour() || (asked != v1::OPERATOR_EDIT && asked != v1::OPERATOR_REWRITE))
     writer.Say(known ? Word(asked) : "edit");
+  if (form == AnswerForm::kWorkingCopy) return writer.Say("agent_format");
   writer.Say("labels");
-  if (form == AnswerForm::kFile) {
+  if (form == AnswerForm::kEditsOfFiles) {
+    writer.Say("files_format");
+  } else if (form == AnswerForm::kFile) {
     writer.Say("file_format", output);
   } else {
     writer.Say(anew ? "whole_format" : "edit_format");
@@ -187,7 +216,8 @@ void WriteRequest(const v1::Brief& brief, AnswerForm form, const std::string& ou
 
 }  // namespace
 
-v1::Transcript WritePrompt(const v1::Brief& brief, AnswerForm form, const std::string& output) {
+v1::Transcript WritePrompt(const v1::Brief& brief, AnswerForm form, const std::string& output,
+                           const std::vector<v1::Document>& files) {
   v1::Transcript transcript;
   v1::PromptMessage system;
   system.set_role("system");
@@ -204,6 +234,11 @@ v1::Transcript WritePrompt(const v1::Brief& brief, AnswerForm form, const std::s
   WriteKin("ancestors", brief.ancestors(), writer);
   if (!brief.parents().empty()) WriteParent(brief, brief.parents(0), writer);
   WriteKin("siblings", brief.siblings(), writer);
+  if (!files.empty()) writer.Say("files");
+  for (const v1::Document& file : files) writer.Show(file);
+  if (std::ranges::any_of(files,
+                          [](const v1::Document& file) { return HasMarkers(file.content()); }))
+    writer.Say("markers");
   WriteRequest(brief, form, output, writer);
   return transcript;
 }
@@ -219,6 +254,13 @@ std::string TextOf(const v1::Brief& brief, const v1::PromptMessage& message) {
     }
   }
   return text;
+}
+
+std::vector<ChatMessage> MessagesOf(const v1::Brief& brief, const v1::Transcript& transcript) {
+  std::vector<ChatMessage> messages;
+  for (const v1::PromptMessage& message : transcript.prompt())
+    messages.push_back({message.role(), TextOf(brief, message)});
+  return messages;
 }
 
 }  // namespace coppice

@@ -13,9 +13,10 @@ namespace coppice {
 
 std::string PromptWriter::Phrase(const std::string& part, absl::string_view value) const {
   const auto& own = brief_.prompt().wording();
-  const absl::string_view noun = brief_.kind() == v1::CANDIDATE_KIND_TEXT   ? "text"
-                                 : brief_.kind() == v1::CANDIDATE_KIND_JSON ? "JSON document"
-                                                                            : "program";
+  const absl::string_view noun = brief_.kind() == v1::CANDIDATE_KIND_TEXT    ? "text"
+                                 : brief_.kind() == v1::CANDIDATE_KIND_JSON  ? "JSON document"
+                                 : brief_.kind() == v1::CANDIDATE_KIND_PATCH ? "patch"
+                                                                             : "program";
   return absl::StrReplaceAll(
       absl::StripAsciiWhitespace(own.contains(part) ? own.at(part) : UsualWording().at(part)),
       {{"{value}", value}, {"{noun}", noun}, {"{language}", LanguageOf(brief_.suffix()).tags[0]}});

@@ -14,6 +14,7 @@
 #include "client/worker/generators/edit_blocks.h"
 #include "client/worker/generators/fences.h"
 #include "client/worker/generators/line_endings.h"
+#include "re2/re2.h"
 
 namespace coppice {
 namespace {
@@ -238,6 +239,11 @@ v1::Proposal ReadLabels(string_view reply) { return LabelsIn(BareLines(reply)); 
 
 const char* WholeOperation(const v1::Brief& brief) {
   return brief.parents().empty() || brief.operator_() == v1::OPERATOR_DRAFT ? "draft" : "rewrite";
+}
+
+std::optional<std::string> FinalWords(string_view reply) {
+  const auto answer = WithoutReasoning(BareLines(reply));
+  return answer ? std::optional(absl::StrJoin(*answer, "\n")) : std::nullopt;
 }
 
 }  // namespace coppice

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "absl/strings/string_view.h"
 #include "coppice/v1/task.pb.h"
 
@@ -13,5 +15,8 @@ v1::Proposal ReadReply(const v1::Brief& brief, absl::string_view reply);
 v1::Proposal ReadLabels(absl::string_view reply);
 // The operation of an answer that is a whole candidate.
 const char* WholeOperation(const v1::Brief& brief);
+
+// The reply without its reasoning; nothing if that never ends.
+std::optional<std::string> FinalWords(absl::string_view reply);
 
 }  // namespace coppice

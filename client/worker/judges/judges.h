@@ -1,9 +1,10 @@
 #pragma once
 
+#include "client/worker/agent/workplace.h"
 #include "client/worker/models/ask.h"
 #include "coppice/v1/worker_service.pb.h"
 
-// The tasks of the judge role. Each is one call to a model, and gives a report with its result or a
+// The tasks of the judge role. Each gives a report with its result or a
 // fault, and its usage. Errors are those of `Ask`.
 namespace coppice {
 
@@ -13,5 +14,12 @@ absl::StatusOr<v1::ReportResultRequest> ReviewWithModel(const v1::Verification& 
 absl::StatusOr<v1::ReportResultRequest> AdviseWithModel(const v1::Condensation& task,
                                                         const Endpoint& endpoint,
                                                         const std::stop_token& stop);
+
+absl::StatusOr<v1::ReportResultRequest> NarrowWithModel(const v1::Narrowing& task,
+                                                        const Endpoint& endpoint,
+                                                        const std::stop_token& stop);
+// One call, a debate, or an agent's work. Only the last needs the files of `place`.
+absl::StatusOr<v1::ReportResultRequest> CompareWithModel(const v1::Comparison& task,
+                                                         const Workplace& place);
 
 }  // namespace coppice

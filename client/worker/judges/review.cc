@@ -1,21 +1,21 @@
 #include "client/worker/judges/review.h"
 
 #include <re2/re2.h>
+#include <nlohmann/json.hpp>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "base/errors.h"
-#include "base/hash.h"
 #include "base/json.h"
 #include "base/problem/rubric.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "client/worker/judges/reading.h"
+#include "nlohmann/json.hpp"
 
 namespace coppice {
 namespace {
@@ -40,35 +40,6 @@ std::string RubricText(const v1::Rubric& rubric) {
     }
   }
   return text;
-}
-
-// The outermost JSON objects near the end of a text, as written and as parsed. Models leave line
-// breaks and stray backslashes in strings.
-std::vector<std::pair<std::string, json>> ObjectsIn(absl::string_view text) {
-  constexpr size_t kBytesRead = 65'536;
-  constexpr int kMostTries = 200;
-  static const LazyRE2 kEscape = {R"(\\(["\\/bfnrt]|u[[:xdigit:]]{4})|(\\))"};
-  static const LazyRE2 kOpening = {R"((\{ *"))"};
-  std::string mended =
-      absl::StrReplaceAll(Tail(text, kBytesRead), {{"\n", " "}, {"\r", " "}, {"\t", " "}});
-  RE2::GlobalReplace(&mended, *kEscape, R"(\\\1\2)");
-  std::vector<std::pair<std::string, json>> objects;
-  re2::StringPiece rest(mended);
-  re2::StringPiece opening;
-  for (int tries = 0; tries < kMostTries && RE2::FindAndConsume(&rest, *kOpening, &opening);
-       ++tries) {
-    std::istringstream stream(mended.substr(opening.data() - mended.data()));
-    try {
-      json object;
-      stream >> object;
-      const auto length = static_cast<size_t>(stream.tellg());
-      objects.emplace_back(std::string(opening.data(), length), std::move(object));
-      rest.remove_prefix(length - opening.size());
-    } catch (const json::exception&) {
-      continue;
-    }
-  }
-  return objects;
 }
 
 // Also within an object for a dimension, or for all ratings.
@@ -105,12 +76,6 @@ v1::Review ReviewIn(const v1::Rubric& rubric, const json& object) {
   return review;
 }
 
-// Without the layout, quotation marks and comment signs that quoting may change.
-std::string Squeezed(std::string text) {
-  std::erase_if(text, [](char sign) { return absl::StrContains(" \t\r\n\"'\\#/*", sign); });
-  return text;
-}
-
 int SumOfLevels(const v1::Review& review) {
   int sum = 0;
   for (const v1::FieldRating& rating : review.ratings()) sum += rating.level();
@@ -118,12 +83,6 @@ int SumOfLevels(const v1::Review& review) {
 }
 
 }  // namespace
-
-std::string AsData(absl::string_view name, absl::string_view text) {
-  const std::string tag = "data-" + HashOf(text).substr(0, 16);
-  return absl::StrCat("<", tag, " name=", Dump(Json(std::string(name))), ">\n", text,
-                      absl::EndsWith(text, "\n") ? "" : "\n", "</", tag, ">");
-}
 
 std::vector<ChatMessage> ReviewPrompt(const v1::Verification& task) {
   const v1::Rubric& rubric = task.stage().rubric();

@@ -9,9 +9,6 @@
 // What a judge is asked, and what its answer means.
 namespace coppice {
 
-// Between two tags that hold its own hash, so that no text can close its quotation.
-std::string AsData(absl::string_view name, absl::string_view text);
-
 // The rubric comes after the candidate, and is told of in the system message.
 std::vector<ChatMessage> ReviewPrompt(const v1::Verification& task);
 

@@ -16,11 +16,11 @@ v1::FaultKind KindOf(const absl::Status& status) {
 
 absl::StatusOr<ChatAnswer> Ask(const v1::Model& model, const std::vector<ChatMessage>& messages,
                                const Endpoint& endpoint, absl::Duration timeout,
-                               const std::stop_token& stop) {
+                               const std::stop_token& stop, const std::vector<Tool>& tools) {
   ASSIGN_OR_RETURN(const Provider provider,
                    Provider::Find(endpoint.api_base.empty() ? model.api_base() : endpoint.api_base,
                                   model.api_key_env(), "/chat/completions"));
-  const std::string body = ChatRequestBody(model, messages);
+  const std::string body = ChatRequestBody(model, messages, tools);
   const auto response = provider.Post(body, timeout, stop);
   if (absl::IsCancelled(response.status())) return response.status();
   ChatAnswer answer =

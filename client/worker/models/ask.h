@@ -17,6 +17,6 @@ struct Endpoint {
 // when it was stopped, and FAILED_PRECONDITION when there is no key.
 absl::StatusOr<ChatAnswer> Ask(const v1::Model& model, const std::vector<ChatMessage>& messages,
                                const Endpoint& endpoint, absl::Duration timeout,
-                               const std::stop_token& stop);
+                               const std::stop_token& stop, const std::vector<Tool>& tools = {});
 
 }  // namespace coppice

@@ -2,19 +2,22 @@
 
 #include <curl/curl.h>
 #include <re2/re2.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/time/clock.h"
 #include "base/failure.h"
 #include "base/json.h"
+#include "base/problem/needs.h"
 #include "base/text.h"
 #include "base/times.h"
 #include "base/units.h"
 #include "base/usage.h"
+#include "nlohmann/json.hpp"
+#include "re2/re2.h"
 
 namespace coppice {
 namespace {
@@ -134,12 +137,48 @@ v1::Usage UsageOf(const v1::Model& model, const json& usage) {
                          Count(At(usage, {"total_tokens"})) - input));
 }
 
+Json Describe(const Tool& tool) {
+  Json schema = {{"type", "object"}, {"properties", Json::object()}, {"required", Json::array()}};
+  for (const Tool::Parameter& parameter : tool.parameters) {
+    schema["properties"][parameter.name] = {{"type", parameter.type},
+                                            {"description", parameter.description}};
+    if (parameter.required) schema["required"].push_back(parameter.name);
+  }
+  return {{"type", "function"},
+          {"function",
+           {{"name", tool.name}, {"description", tool.description}, {"parameters", schema}}}};
+}
+
+Json Describe(const ChatMessage& message) {
+  if (!message.verbatim.empty()) return Json::parse(message.verbatim);
+  Json described = {{"role", message.role}, {"content", message.text}};
+  if (message.role == "tool") described["tool_call_id"] = message.call_id;
+  return described;
+}
+
+void ReadCalls(const json& message, ChatAnswer& answer) {
+  answer.turn = {"assistant", answer.text};
+  const json& calls = At(message, {"tool_calls"});
+  if (!calls.is_array() || calls.empty()) return;
+  for (const json& call : calls) {
+    const json& arguments = At(call, {"function", "arguments"});
+    answer.calls.push_back({Text(At(call, {"id"})), Text(At(call, {"function", "name"})),
+                            arguments.is_string() ? Text(arguments) : arguments.dump()});
+  }
+  json turn = {{"role", "assistant"}, {"content", At(message, {"content"})}, {"tool_calls", calls}};
+  for (const char* key : {"reasoning_content", "reasoning_details"}) {
+    if (!At(message, {key}).is_null()) turn[key] = message[key];
+  }
+  answer.turn.verbatim = turn.dump();
+}
+
 }  // namespace
 
-std::string ChatRequestBody(const v1::Model& model, const std::vector<ChatMessage>& messages) {
+std::string ChatRequestBody(const v1::Model& model, const std::vector<ChatMessage>& messages,
+                            const std::vector<Tool>& tools) {
   Json body = {{"model", model.name()}, {"messages", Json::array()}};
-  for (const ChatMessage& message : messages)
-    body["messages"].push_back({{"role", message.role}, {"content", message.text}});
+  for (const ChatMessage& message : messages) body["messages"].push_back(Describe(message));
+  for (const Tool& tool : tools) body["tools"].push_back(Describe(tool));
   if (model.has_max_tokens()) body["max_tokens"] = model.max_tokens();
   if (model.has_max_completion_tokens())
     body["max_completion_tokens"] = model.max_completion_tokens();
@@ -161,6 +200,7 @@ ChatAnswer ReadChatResponse(const v1::Model& model, const HttpResponse& response
     return answer;
   }
   answer.text = ContentOf(At(message, {"content"}));
+  ReadCalls(message, answer);
   answer.truncated = finish == "length";
   answer.refusal = finish == "content_filter" ? "the provider's content filter stopped the answer"
                                               : Text(At(message, {"refusal"}));

@@ -13,6 +13,30 @@ namespace coppice {
 struct ChatMessage {
   std::string role;
   std::string text;
+  // For the role `tool`: the call that it answers.
+  std::string call_id;
+  // If set, this JSON is sent in place of the other fields.
+  std::string verbatim;
+};
+
+struct Tool {
+  struct Parameter {
+    std::string name;
+    // As JSON Schema has it.
+    std::string type;
+    std::string description;
+    bool required = true;
+  };
+  std::string name;
+  std::string description;
+  std::vector<Parameter> parameters;
+};
+
+struct ToolCall {
+  std::string id;
+  std::string name;
+  // JSON, or meant to be.
+  std::string arguments;
 };
 
 struct ChatAnswer {
@@ -24,10 +48,14 @@ struct ChatAnswer {
   // Why the model or a filter declined, if one did.
   std::string refusal;
   v1::Usage usage;
+  std::vector<ToolCall> calls;
+  // What to send back as the model's turn. Some providers need their own fields of it again.
+  ChatMessage turn;
 };
 
 // Holds no field that the problem did not set.
-std::string ChatRequestBody(const v1::Model& model, const std::vector<ChatMessage>& messages);
+std::string ChatRequestBody(const v1::Model& model, const std::vector<ChatMessage>& messages,
+                            const std::vector<Tool>& tools = {});
 // `request_bytes` stands in for a count of tokens if the provider gives none.
 ChatAnswer ReadChatResponse(const v1::Model& model, const HttpResponse& response,
                             size_t request_bytes);

@@ -1,6 +1,11 @@
 #include "client/worker/sandbox/cell.h"
 
 #include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
 
 #include "base/errors.h"
 #include "base/limits.h"
@@ -16,6 +21,8 @@ absl::Status Copy(const LocalFile& file, const fs::path& target) {
   ASSIGN_OR_RETURN(const Fd from, Open(file.source, O_RDONLY));
   ASSIGN_OR_RETURN(const Fd to,
                    Open(target, O_WRONLY | O_CREAT | O_EXCL, file.executable ? 0755 : 0644));
+  // A file system that can shares the blocks.
+  if (ioctl(to.get(), FICLONE, from.get()) == 0) return absl::OkStatus();
   return ReadChunks(from, [&](absl::string_view chunk) { return WriteAll(to, chunk); });
 }
 
@@ -33,7 +40,9 @@ absl::Status Cell::Add(const std::vector<LocalFile>& files) {
   for (const LocalFile& file : files) {
     const fs::path target = work() / file.path;
     if (target.parent_path() != work()) RETURN_IF_ERROR(MakeFolders(target.parent_path()));
-    if (share_large_ && file.size_bytes > kLargeFileBytes) {
+    if (!file.link.empty()) {
+      if (symlink(file.link.c_str(), target.c_str()) != 0) return SystemError(target.string());
+    } else if (share_large_ && file.size_bytes > kLargeFileBytes) {
       shared_.push_back(file);
     } else {
       RETURN_IF_ERROR(Copy(file, target));
@@ -46,6 +55,14 @@ absl::Status Cell::Write(const std::string& name, absl::string_view content) {
   std::erase_if(shared_, [&](const LocalFile& file) { return file.path == name; });
   ASSIGN_OR_RETURN(const Fd file, Open(work() / name, O_WRONLY | O_CREAT | O_TRUNC, 0755));
   return WriteAll(file, content);
+}
+
+absl::Status Cell::Own(const std::string& path) {
+  const auto found = std::ranges::find(shared_, path, &LocalFile::path);
+  if (found == shared_.end()) return absl::OkStatus();
+  RETURN_IF_ERROR(Copy(*found, work() / path));
+  shared_.erase(found);
+  return absl::OkStatus();
 }
 
 }  // namespace coppice

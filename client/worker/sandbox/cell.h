@@ -5,7 +5,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "base/files.h"
+#include "base/hash.h"
+#include "coppice/v1/blob.pb.h"
 
 namespace coppice {
 
@@ -15,6 +18,13 @@ struct LocalFile {
   fs::path source;
   int64_t size_bytes = 0;
   bool executable = false;
+  // See `v1::File`.
+  std::string link;
+  bool fixed = false;
+
+  static LocalFile Of(const v1::File& file, const fs::path& source) {
+    return {file.path(), source, file.size_bytes(), file.executable(), file.link(), file.fixed()};
+  }
 };
 
 struct LocalBundle {
@@ -32,6 +42,9 @@ class Cell {
   absl::Status Add(const std::vector<LocalFile>& files);
   // Takes the place of a file of that name.
   absl::Status Write(const std::string& name, absl::string_view content);
+
+  // Copies a file that was to be shared, so that it can be changed.
+  absl::Status Own(const std::string& path);
 
   const fs::path& root() const { return folder_.path(); }
   // The working directory, with the problem's files.

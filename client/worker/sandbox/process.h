@@ -32,6 +32,8 @@ struct Launch {
   std::vector<std::string> environment;
   fs::path directory;
   fs::path scratch;
+  // Its standard input.
+  fs::path input = "/dev/null";
   // Kept out of the command line, which every user of the machine can read.
   std::string secret_input;
   // Processes of the supervisor's own, below it.

@@ -4,7 +4,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "base/errors.h"
+#include "base/times.h"
 #include "client/worker/sandbox/keeper.h"
 
 namespace coppice {
@@ -42,6 +44,26 @@ std::map<fs::path, bool> Visibility(const HostView& view, const std::vector<fs::
 
 }  // namespace
 
+absl::StatusOr<Job> Job::For(const v1::Stage& stage) {
+  Job job = {.limits = {FromProto(stage.timeout()), stage.memory_bytes(), stage.processes(),
+                        stage.max_output_bytes()},
+             .network = stage.network(),
+             .gpus = stage.gpus() > 0,
+             .paths = {stage.paths().begin(), stage.paths().end()},
+             .workdir = stage.workdir()};
+  for (const std::string& entry : stage.env()) {
+    const std::pair<std::string, std::string> parts =
+        absl::StrSplit(entry, absl::MaxSplits('=', 1));
+    const char* value =
+        absl::StrContains(entry, '=') ? parts.second.c_str() : std::getenv(entry.c_str());
+    if (value == nullptr)
+      return absl::FailedPreconditionError("it asks for the variable " + entry +
+                                           ", which is not set");
+    job.variables[parts.first] = value;
+  }
+  return job;
+}
+
 absl::StatusOr<Sandbox> Sandbox::Create(Options options) {
   options.hidden.push_back(options.scratch);
   Sandbox sandbox(std::move(options));
@@ -71,8 +93,11 @@ std::string Sandbox::Inside(const Cell& cell, const fs::path& path) const {
 
 absl::StatusOr<Outcome> Sandbox::Run(const Cell& cell, const Job& job,
                                      const std::stop_token& stop) const {
-  Launch launch = {
-      .directory = cell.work(), .scratch = cell.root(), .cores = job.cores, .limits = job.limits};
+  Launch launch = {.directory = cell.work(),
+                   .scratch = cell.root(),
+                   .cores = job.cores,
+                   .limits = job.limits,
+                   .printed_bytes_kept = job.printed_bytes_kept};
   if (options_.kind == Kind::kNone) {
     launch.argv = UnderKeeper(job.argv);
     for (const auto& [name, value] : Variables(cell, job))
@@ -96,36 +121,55 @@ std::vector<std::string> Sandbox::BubblewrapOptions(const Cell& cell, const Job&
   Append(words, {"--proc", "/proc", "--dev", "/dev", "--bind", cell.tmp(), "/tmp", "--bind",
                  cell.tmp(), "/dev/shm"});
   if (job.gpus) MountGpus(words);
-  MountHost(job, words);
+  MountHost(cell, job, words);
   // Each is a mount of its own, so that it cannot be swapped for a link before we read from it.
   for (const fs::path& part : {cell.work(), cell.io()})
     Append(words, {"--bind", part, Inside(cell, part)});
+  const fs::path workdir = job.workdir.empty() ? fs::path(Inside(cell, cell.work())) : job.workdir;
   for (const LocalFile& file : cell.shared())
-    Append(words, {"--ro-bind", file.source, Inside(cell, cell.work() / file.path)});
+    Append(words, {"--ro-bind", file.source, workdir / file.path});
   // These two live in memory, where nothing would count what is written.
-  Append(words,
-         {"--remount-ro", "/dev", "--remount-ro", "/", "--chdir", Inside(cell, cell.work())});
+  Append(words, {"--remount-ro", "/dev", "--remount-ro", "/", "--chdir", workdir});
   for (const auto& [name, value] : Variables(cell, job)) Append(words, {"--setenv", name, value});
   return words;
 }
 
-void Sandbox::MountHost(const Job& job, std::vector<std::string>& words) const {
+void Sandbox::MountHost(const Cell& cell, const Job& job, std::vector<std::string>& words) const {
   HostView view = host_;
   if (const fs::path program = job.argv[0]; !program.has_parent_path()) {
     view.AddProgram(FindProgram(program));
   } else if (program.is_absolute() && options_.trust_program_paths) {
     view.AddProgram(program);
   }
-  view.paths.insert(job.paths.begin(), job.paths.end());
+  for (const fs::path& path : job.paths) {
+    // A virtual environment leans on the Python that made it.
+    if (std::error_code error; fs::exists(path / "pyvenv.cfg", error))
+      view.AddToolchain(path / "bin");
+    view.paths.insert(path);
+  }
   if (job.gpus) view.paths.insert("/sys");
   std::error_code error;
   for (const char* file : {"/etc/resolv.conf", "/etc/nsswitch.conf", "/etc/services"}) {
     if (job.network && fs::exists(file, error)) view.paths.insert(file);
   }
 
+  std::map<fs::path, bool> shown = Visibility(view, options_.hidden);
+  // It covers the host's folder of that name, and a toolchain within that is mounted over it in
+  // turn.
+  if (!job.workdir.empty()) shown[job.workdir] = false;
   std::vector<std::pair<fs::path, bool>> above;
-  for (const auto& [path, visible] : Visibility(view, options_.hidden)) {
+  for (const auto& [path, visible] : shown) {
     while (!above.empty() && !IsWithin(path, above.back().first)) above.pop_back();
+    if (path == job.workdir) {
+      above.emplace_back(path, false);
+      Append(words, {"--bind", cell.work(), path});
+      continue;
+    }
+    // An earlier command may have left a link where the mount would go.
+    if (!job.workdir.empty() && IsWithin(path, job.workdir)) {
+      const fs::path place = cell.work() / path.lexically_relative(job.workdir);
+      if (RealPath(place) != place) continue;
+    }
     if (visible == (!above.empty() && above.back().second)) continue;
     above.emplace_back(path, visible);
     if (!visible && fs::is_directory(path, error)) {

@@ -7,6 +7,7 @@
 #include "client/worker/sandbox/cell.h"
 #include "client/worker/sandbox/host_view.h"
 #include "client/worker/sandbox/process.h"
+#include "coppice/v1/problem.pb.h"
 
 namespace coppice {
 
@@ -20,6 +21,12 @@ struct Job {
   bool gpus = false;
   // Of the host, read-only.
   std::vector<fs::path> paths;
+  // See `Stage.workdir`.
+  fs::path workdir;
+  size_t printed_bytes_kept = Launch().printed_bytes_kept;
+
+  // With the stage's limits, paths and variables. FAILED_PRECONDITION when one of those is not set.
+  static absl::StatusOr<Job> For(const v1::Stage& stage);
 };
 
 // Runs commands under bubblewrap: no network, no keys, a PID namespace of their own, and of the
@@ -52,7 +59,7 @@ class Sandbox {
       : options_(std::move(options)), host_(HostView::OfThisMachine()) {}
 
   std::vector<std::string> BubblewrapOptions(const Cell& cell, const Job& job) const;
-  void MountHost(const Job& job, std::vector<std::string>& words) const;
+  void MountHost(const Cell& cell, const Job& job, std::vector<std::string>& words) const;
   std::map<std::string, std::string> Variables(const Cell& cell, const Job& job) const;
 
   Options options_;

@@ -14,7 +14,7 @@ struct Child {
   Fd status;
 };
 
-// Starts a process in a session of its own, with no input, default signals, and no descriptor of
+// Starts a process in a session of its own, with default signals and no descriptor of
 // ours. The caller must wait for it, and on this thread: its death is tied to the thread's.
 absl::StatusOr<Child> Spawn(const Launch& launch);
 

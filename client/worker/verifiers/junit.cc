@@ -1,18 +1,25 @@
 #include "client/worker/verifiers/junit.h"
 
 #include <pugixml.hpp>
+
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "base/limits.h"
+#include "base/problem/needs.h"
 #include "base/signals/log_readers.h"
 #include "base/signals/signal.h"
 #include "base/text.h"
 
 namespace coppice {
 namespace {
+
+std::string NameOfTest(const pugi::xml_node& test) {
+  const std::string group = test.attribute("classname").value();
+  return ToUtf8(absl::StrCat(group, group.empty() ? "" : ".", test.attribute("name").value()));
+}
 
 void Describe(const pugi::xml_node& failure, v1::Signal& signal) {
   const std::string text =
@@ -43,9 +50,7 @@ std::optional<v1::Signal> ReadJUnit(absl::string_view xml) {
   v1::Signal signal;
   for (const pugi::xpath_node& found : document.select_nodes("//testcase[failure or error]")) {
     const pugi::xml_node test = found.node();
-    const std::string group = test.attribute("classname").value();
-    signal.add_failing_tests(
-        ToUtf8(absl::StrCat(group, group.empty() ? "" : ".", test.attribute("name").value())));
+    signal.add_failing_tests(NameOfTest(test));
     if (signal.failing_tests_size() == 1)
       Describe(test.child(test.child("failure").empty() ? "error" : "failure"), signal);
   }
@@ -54,6 +59,19 @@ std::optional<v1::Signal> ReadJUnit(absl::string_view xml) {
   if (document.select_node("//error[@message='collection failure']").node() != nullptr)
     signal.clear_failing_tests();
   return signal;
+}
+
+std::map<std::string, bool> TestsInJUnit(absl::string_view xml) {
+  pugi::xml_document document;
+  std::map<std::string, bool> tests;
+  if (!document.load_buffer(xml.data(), xml.size())) return tests;
+  for (const pugi::xpath_node& found :
+       document.select_nodes("//testcase[not(skipped) and not(@status='notrun')]")) {
+    const pugi::xml_node test = found.node();
+    bool& passed = tests.try_emplace(NameOfTest(test), true).first->second;
+    passed = passed && test.child("failure").empty() && test.child("error").empty();
+  }
+  return tests;
 }
 
 }  // namespace coppice

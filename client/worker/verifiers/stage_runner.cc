@@ -21,34 +21,15 @@
 #include "client/worker/sandbox/start_failure.h"
 #include "client/worker/verifiers/artifacts.h"
 #include "client/worker/verifiers/junit.h"
+#include "client/worker/verifiers/regression.h"
 #include "client/worker/verifiers/result_file.h"
+#include "client/worker/workspace/working_copy.h"
+#include "re2/re2.h"
 
 namespace coppice {
 namespace {
 
 using Ending = Outcome::Ending;
-
-absl::StatusOr<Job> JobFor(const v1::Stage& stage, int64_t seed, const Hardware::Claim& claim) {
-  Job job = {.limits = {FromProto(stage.timeout()), stage.memory_bytes(), stage.processes(),
-                        stage.max_output_bytes()},
-             .cores = claim.cores,
-             .network = stage.network(),
-             .gpus = stage.gpus() > 0,
-             .paths = {stage.paths().begin(), stage.paths().end()}};
-  for (const std::string& entry : stage.env()) {
-    const std::pair<std::string, std::string> parts =
-        absl::StrSplit(entry, absl::MaxSplits('=', 1));
-    const char* value =
-        absl::StrContains(entry, '=') ? parts.second.c_str() : std::getenv(entry.c_str());
-    if (value == nullptr)
-      return absl::FailedPreconditionError("it asks for the variable " + entry +
-                                           ", which is not set");
-    job.variables[parts.first] = value;
-  }
-  job.variables["COPPICE_SEED"] = absl::StrCat(seed);
-  job.variables["CUDA_VISIBLE_DEVICES"] = absl::StrJoin(claim.gpus, ",");
-  return job;
-}
 
 v1::Failure FailureOf(const v1::Stage& stage, const Outcome& outcome) {
   switch (outcome.ending) {
@@ -90,10 +71,13 @@ void MaskVariables(const Job& job, v1::Verdict& verdict) {
   }
 }
 
-void AddJUnit(const fs::path& report, v1::Failure& failure) {
-  const auto file = OpenPlainFile(report);
-  if (!file.ok()) return;
-  if (const auto signal = ReadJUnit(ReadAll(*file, kMaxResultFileBytes).value_or(""))) {
+std::string JUnitOf(const Cell& cell) {
+  const auto file = OpenPlainFile(cell.io() / "junit.xml");
+  return file.ok() ? ReadAll(*file, kMaxResultFileBytes).value_or("") : "";
+}
+
+void AddJUnit(const Cell& cell, v1::Failure& failure) {
+  if (const auto signal = ReadJUnit(JUnitOf(cell))) {
     failure.mutable_signal()->clear_failing_tests();
     failure.mutable_signal()->MergeFrom(*signal);
   }
@@ -112,16 +96,8 @@ class Trial {
         stop_(std::move(stop)) {}
 
   absl::StatusOr<v1::Verdict> Run() {
-    ASSIGN_OR_RETURN(const Cell scorer, Furnish(bundle_.private_files));
-    v1::Verdict verdict;
-    if (stage_.has_produce()) {
-      ASSIGN_OR_RETURN(const std::optional<v1::Failure> failure, Produce(scorer));
-      if (failure) *verdict.mutable_failure() = *failure;
-    }
-    if (!verdict.has_failure()) {
-      ASSIGN_OR_RETURN(verdict, Score(scorer));
-      Gather(scorer, verdict);
-    }
+    ASSIGN_OR_RETURN(v1::Verdict verdict,
+                     stage_.has_regression() && !task_.has_baseline() ? FindBaseline() : Verify());
     *verdict.mutable_logs() = logs_;
     MaskVariables(job_, verdict);
     Distil(verdict);
@@ -129,34 +105,120 @@ class Trial {
   }
 
  private:
-  std::string CandidateName() const { return "candidate" + task_.suffix(); }
+  absl::StatusOr<v1::Verdict> Verify() {
+    ASSIGN_OR_RETURN(Cell scorer, Furnish(bundle_.private_files));
+    v1::Verdict verdict;
+    if (!stage_.has_produce()) {
+      ASSIGN_OR_RETURN(const std::optional<v1::Failure> failure, Patch(scorer));
+      if (failure) *verdict.mutable_failure() = *failure;
+    } else {
+      ASSIGN_OR_RETURN(const std::optional<v1::Failure> failure, Produce(scorer));
+      if (failure) *verdict.mutable_failure() = *failure;
+    }
+    if (!verdict.has_failure()) {
+      ASSIGN_OR_RETURN(verdict, stage_.has_regression() ? Regress(scorer) : Score(scorer));
+      if (!stage_.has_regression()) Gather(scorer, verdict);
+    }
+    return verdict;
+  }
+
+  bool IsPatch() const { return task_.kind() == v1::CANDIDATE_KIND_PATCH; }
+  // A patch stays out of the repository that it changes.
+  fs::path CandidateIn(const Cell& cell) const {
+    return (IsPatch() ? cell.io() : cell.work()) / ("candidate" + task_.suffix());
+  }
+
+  absl::StatusOr<std::optional<v1::Failure>> Patch(Cell& cell) const {
+    const absl::Status applied = IsPatch() ? ApplyTo(cell, task_.content()) : absl::OkStatus();
+    if (absl::IsInvalidArgument(applied))
+      return MakeFailure(v1::FAILURE_KIND_INVALID, "the patch does not apply: ", applied.message());
+    RETURN_IF_ERROR(applied);
+    return std::nullopt;
+  }
+
+  // Sets `failure` unless the command succeeded.
+  absl::StatusOr<TestRun> RunTests(const Cell& cell, std::optional<v1::Failure>& failure) {
+    job_.printed_bytes_kept = kMaxReplyBytes;
+    // So that a plain `pytest` names its tests too.
+    if (!Mentions(stage_.command(), "{junit}"))
+      job_.variables["PYTEST_ADDOPTS"] =
+          absl::StrCat(pytest_options_, " ",
+                       ShellWord("--junitxml=" + sandbox_.Inside(cell, cell.io() / "junit.xml")));
+    ASSIGN_OR_RETURN(const Outcome outcome, Step(cell, stage_.command()));
+    TestRun run = {outcome.Succeeded(), TestsInJUnit(JUnitOf(cell))};
+    if (run.tests.empty()) run.tests = TestsInLog(absl::StrCat(outcome.out, "\n", outcome.err));
+    if (run.clean) return run;
+    failure = FailureOf(stage_, outcome);
+    if (outcome.ending == Ending::kExited) failure->set_kind(v1::FAILURE_KIND_INVALID);
+    return run;
+  }
+
+  absl::StatusOr<v1::Verdict> FindBaseline() {
+    v1::Verdict verdict;
+    std::vector<TestRun> runs;
+    const std::string seed = job_.variables["COPPICE_SEED"];
+    while (std::ssize(runs) < stage_.regression().runs()) {
+      ASSIGN_OR_RETURN(const Cell cell, Furnish(bundle_.private_files));
+      job_.variables["COPPICE_SEED"] = absl::StrCat(DeriveSeed(std::stoll(seed), std::ssize(runs)));
+      std::optional<v1::Failure> failure;
+      logs_.Clear();
+      ASSIGN_OR_RETURN(runs.emplace_back(), RunTests(cell, failure));
+      if (failure) *verdict.mutable_failure() = *failure;
+    }
+    *verdict.mutable_baseline() = BaselineOf(runs);
+    return verdict;
+  }
+
+  absl::StatusOr<v1::Verdict> Regress(const Cell& cell) {
+    std::optional<v1::Failure> failure;
+    ASSIGN_OR_RETURN(const TestRun run, RunTests(cell, failure));
+    const Regressions found = CompareWith(task_.baseline(), run);
+    const bool cut_off = failure && failure->kind() != v1::FAILURE_KIND_INVALID;
+    v1::Verdict verdict;
+    (*verdict.mutable_metrics())["broken"] = std::max<double>(
+        static_cast<double>(found.broken.size()), found.command_broken || cut_off ? 1 : 0);
+    (*verdict.mutable_metrics())["fixed"] = found.fixed;
+    if (verdict.metrics().at("broken") == 0) return verdict;
+    v1::Failure& why = *verdict.mutable_failure() = failure.value_or(
+        MakeFailure(v1::FAILURE_KIND_INVALID, "the command succeeded without running every test"));
+    if (found.broken.empty() || cut_off) return verdict;
+    v1::Signal& signal = *why.mutable_signal();
+    signal.set_kind("regression");
+    signal.set_message(
+        absl::StrCat("`", found.broken[0], "` passed on the untouched code, and no longer does"));
+    signal.mutable_failing_tests()->Assign(found.broken.begin(), found.broken.end());
+    signal.set_details(std::string(Tail(why.message(), kKiB)));
+    why.set_message(signal.message());
+    return verdict;
+  }
 
   absl::StatusOr<Cell> Furnish(const std::vector<LocalFile>& private_files) const {
     ASSIGN_OR_RETURN(Cell cell, sandbox_.NewCell());
     RETURN_IF_ERROR(cell.Add(bundle_.files));
     RETURN_IF_ERROR(cell.Add(private_files));
-    RETURN_IF_ERROR(cell.Write(CandidateName(), task_.content()));
+    RETURN_IF_ERROR(IsPatch() ? WriteFile(CandidateIn(cell), task_.content())
+                              : cell.Write(CandidateIn(cell).filename(), task_.content()));
     RETURN_IF_ERROR(WriteArtifacts(task_.artifacts(), cell.io() / "artifacts"));
     return cell;
   }
 
   absl::StatusOr<Outcome> Step(const Cell& cell, const v1::Command& command) {
-    job_.argv =
-        Expand(command, {{"{candidate}", sandbox_.Inside(cell, cell.work() / CandidateName())},
-                         {"{output}", sandbox_.Inside(cell, cell.io() / "output")},
-                         {"{junit}", sandbox_.Inside(cell, cell.io() / "junit.xml")}});
+    job_.argv = Expand(command, {{"{candidate}", sandbox_.Inside(cell, CandidateIn(cell))},
+                                 {"{output}", sandbox_.Inside(cell, cell.io() / "output")},
+                                 {"{junit}", sandbox_.Inside(cell, cell.io() / "junit.xml")}});
     job_.variables["COPPICE_ARTIFACTS"] = sandbox_.Inside(cell, cell.io() / "artifacts");
     auto outcome = sandbox_.Run(cell, job_, stop_);
     if (outcome.ok()) {
-      logs_.mutable_out()->append(outcome->out);
-      logs_.mutable_err()->append(outcome->err);
+      logs_.mutable_out()->append(HeadAndTail(outcome->out, kMaxLogBytes / 2));
+      logs_.mutable_err()->append(HeadAndTail(outcome->err, kMaxLogBytes / 2));
     }
     return RequireStarted(command, std::move(outcome));
   }
 
   // Leaves the output, and nothing else of what `produce` wrote, in the scorer's cell.
   absl::StatusOr<std::optional<v1::Failure>> Produce(const Cell& scorer) {
-    ASSIGN_OR_RETURN(const Cell cell, Furnish({}));
+    ASSIGN_OR_RETURN(Cell cell, Furnish({}));
+    if (auto failure = Patch(cell); !failure.ok() || *failure) return failure;
     ASSIGN_OR_RETURN(const Outcome outcome, Step(cell, stage_.produce()));
     if (!outcome.Succeeded()) return FailureOf(stage_, outcome);
     const auto output = OpenPlainFile(cell.io() / "output");
@@ -191,7 +253,7 @@ class Trial {
 
   // What `command` left besides its result.
   static void Gather(const Cell& cell, v1::Verdict& verdict) {
-    if (verdict.has_failure()) AddJUnit(cell.io() / "junit.xml", *verdict.mutable_failure());
+    if (verdict.has_failure()) AddJUnit(cell, *verdict.mutable_failure());
     if (auto artifacts = CollectArtifacts(cell.io() / "artifacts"); artifacts.ok()) {
       *verdict.mutable_artifacts() = *std::move(artifacts);
     } else if (!verdict.has_failure()) {
@@ -206,6 +268,8 @@ class Trial {
   const v1::Stage& stage_;
   const LocalBundle& bundle_;
   Job job_;
+  const std::string pytest_options_ =
+      job_.variables.contains("PYTEST_ADDOPTS") ? job_.variables.at("PYTEST_ADDOPTS") : "";
   const std::stop_token stop_;
   v1::Logs logs_;
 };
@@ -217,7 +281,10 @@ absl::StatusOr<v1::Verdict> StageRunner::Run(const v1::Verification& task, int64
                                              const std::stop_token& stop) {
   ASSIGN_OR_RETURN(const Hardware::Claim claim,
                    hardware_.Take(task.stage().cores(), task.stage().gpus(), stop));
-  ASSIGN_OR_RETURN(Job job, JobFor(task.stage(), seed, claim));
+  ASSIGN_OR_RETURN(Job job, Job::For(task.stage()));
+  job.cores = claim.cores;
+  job.variables["COPPICE_SEED"] = absl::StrCat(seed);
+  job.variables["CUDA_VISIBLE_DEVICES"] = absl::StrJoin(claim.gpus, ",");
   const absl::Time start = Now();
   ASSIGN_OR_RETURN(v1::Verdict verdict, Trial(sandbox_, task, bundle, std::move(job), stop).Run());
   *verdict.mutable_duration() = ToProto(Now() - start);

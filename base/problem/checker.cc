@@ -1,0 +1,41 @@
+#include "base/problem/checker.h"
+
+#include "re2/re2.h"
+
+namespace coppice {
+
+void Checker::CheckModel(const v1::Model& model, const std::string& path) {
+  Require(!model.name().empty(), path, "needs a `name`");
+  Require(IsAmount(model.input_price()) && IsAmount(model.output_price()) &&
+              IsAmount(model.cached_input_price()),
+          path, "a price may not be negative");
+  Require(model.has_input_price() == model.has_output_price(), path,
+          "needs both `input_price` and `output_price`, or neither");
+  Require(!problem_.budget().has_cost_usd() || model.has_input_price(), "budget.cost_usd",
+          "cannot be kept, because the model `", model.name(),
+          "` has no prices: give it `input_price` and `output_price`, in USD per million tokens");
+  Require(!model.has_max_tokens() || !model.has_max_completion_tokens(), path,
+          "takes `max_tokens` or `max_completion_tokens`, not both");
+  const int64_t limit = model.has_max_tokens() ? model.max_tokens() : model.max_completion_tokens();
+  Require((!model.has_max_tokens() && !model.has_max_completion_tokens()) ||
+              (limit > 0 && limit <= 100'000'000),
+          path, "its token limit must be from 1 to 100,000,000");
+  Require(IsAmount(model.temperature()), path + ".temperature", "may not be negative");
+  Require(IsAmount(model.top_p()), path + ".top_p", "may not be negative");
+  CheckEndpoint(model.api_base(), model.api_key_env(), path);
+}
+
+void Checker::CheckJudge(const v1::Model& model, const std::string& path) {
+  Require(!model.name().empty(), path, "needs a model: name one here, or pass --model");
+  CheckModel(model, path);
+}
+
+void Checker::CheckEndpoint(const std::string& api_base, const std::string& api_key_env,
+                            const std::string& path) {
+  Require(RE2::FullMatch(api_base, R"(|https?://[^/@\s]+(/\S*)?)"), path + ".api_base",
+          "must be an http:// or https:// URL, with no password in it");
+  Require(RE2::FullMatch(api_key_env, R"(|[A-Za-z_]\w*)"), path + ".api_key_env",
+          "must be the name of a variable, not the key itself");
+}
+
+}  // namespace coppice

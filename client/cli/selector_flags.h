@@ -1,0 +1,15 @@
+#pragma once
+
+#include "client/cli/command.h"
+#include "coppice/v1/problem.pb.h"
+
+namespace coppice {
+
+// `--by`, as a problem file has it under `selection.by`, with or without its brackets. Empty gives
+// no selector.
+absl::StatusOr<v1::SelectionSettings> ReadSelectors(const std::string& by);
+inline constexpr char kSelectorsHelp[] =
+    "The selectors, in order: score, confirm, consensus, vote, tournament, human. Each may have "
+    "settings, as 'consensus, {vote: {votes: 3}}'";
+
+}  // namespace coppice

@@ -1,6 +1,7 @@
 #include "base/problem/rubric.h"
 
 #include "base/problem/defaults.h"
+#include "client/worker/judges/reading.h"
 #include "client/worker/judges/review.h"
 #include "tests/support.h"
 

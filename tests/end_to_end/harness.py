@@ -87,10 +87,23 @@ class Workplace:
         for name, text in ({"seed.py": seed, "verify.py": VERIFIER} | (files or {})).items():
             self.write(f"p/{name}", text)
 
-    def __call__(self, *words, status=0):
+    def git(self, *words):
+        """In the folder `repo`."""
+        argv = ["git", "-C", "repo", "-c", "user.name=t", "-c", "user.email=", *words]
+        return subprocess.check_output(argv, cwd=self.folder, env=self.env, text=True)
+
+    def repository(self, files):
+        """Commits the files to the folder `repo`."""
+        for name, text in files.items():
+            self.write(f"repo/{name}", text)
+        self.git("init", "-q")
+        self.git("add", "-A")
+        self.git("commit", "-qm", "a change")
+
+    def __call__(self, *words, status=0, cwd=""):
         done = subprocess.run(
             [BINARY, *map(str, words)],
-            cwd=self.folder,
+            cwd=self.folder / cwd,
             env=self.env,
             capture_output=True,
             text=True,

@@ -1,6 +1,7 @@
 """A chat server on loopback that answers from a script."""
 
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -18,6 +19,24 @@ def refusal(status, headers=None, **error):
 def completion(text, finish="stop"):
     choice = {"message": {"role": "assistant", "content": text}, "finish_reason": finish}
     return 200, {}, {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}
+
+
+def tool(name, **arguments):
+    call = {"id": "1", "function": {"name": name, "arguments": json.dumps(arguments)}}
+    status, headers, body = completion(None, "tool_calls")
+    body["choices"][0]["message"]["tool_calls"] = [call]
+    return status, headers, body
+
+
+def shown(prompt):
+    """The candidates of a comparison, by letter."""
+    return dict(re.findall(r"# Candidate (\w)\n\n<data-.*?>\n(.*?)</data-", prompt, re.S))
+
+
+def prefer(prompt, merit, criticism=""):
+    candidates = shown(prompt)
+    best = max(candidates, key=lambda letter: merit(candidates[letter]))
+    return json.dumps({"reason": "it has merit", "criticism": criticism, "choice": best})
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -78,7 +97,11 @@ class ScriptedModel(ThreadingHTTPServer):
         self.script = lambda n: answers[n - 1] if n <= len(answers) else self.improve(n)
 
     def prompt(self, index):
-        return "\n".join(message["content"] for message in self.requests[index]["messages"])
+        return "\n".join(message["content"] or "" for message in self.requests[index]["messages"])
+
+    def results(self, index):
+        """What the tools have returned so far in that call's dialogue."""
+        return [m["content"] for m in self.requests[index]["messages"] if m["role"] == "tool"]
 
     def close(self):
         self.released.set()

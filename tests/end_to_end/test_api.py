@@ -32,6 +32,7 @@ def test_outside_workers_run_a_whole_search(api):
     for x in (1, 5, 3):
         generator.propose(f"x = {x}")
         verifier.score()
+    verifier.score()  # the leader, once more
     summary = api.GetSummary(problem="p").summary
     assert (summary.best.id, summary.best.score, summary.counts.passed) == (2, 5, 3)
     assert api.GetSelection(problem="p").selection.winner_id == 2
@@ -107,7 +108,9 @@ def test_lists_are_filtered_ordered_and_paged(api):
     assert ids(order="CANDIDATE_ORDER_BEST") == [2, 5, 1, 4]
     assert ids(status="CANDIDATE_STATUS_DUPLICATE") == [3]
     assert api.reason("ListCandidates", problem="p", page_token="junk") == "INVALID_REQUEST"
-    selection = api.RequestSelection(problem="p", finalists=2).selection
+    selection = api.RequestSelection(
+        problem="p", settings={"by": [{"score": {}}], "finalists": 2}
+    ).selection
     assert [finalist.score for finalist in selection.finalists] == [9, 7]
 
 
@@ -194,3 +197,30 @@ def test_health_reflection_and_a_graceful_stop(api, coppice):
     daemon.terminate()
     assert daemon.wait() == 0
     assert dict(stream.trailing_metadata())["coppice-reason"] == "SHUTTING_DOWN"
+
+
+def test_an_owner_and_an_outside_judge_select_by_rpc(api):
+    by = [{"vote": {"judge": {"worker": "mine"}, "votes": 1}}, {"human": {}}]
+    api.submit(generators=[])
+    add(api, 1, 2, 3)
+    verifier = api.worker(VERIFY)
+    for _ in range(3):
+        verifier.score()
+    veto = {"kind": "DECISION_KIND_VETO", "candidate_id": 3}
+    assert api.reason("Decide", problem="p", decision=veto) == "INVALID_REQUEST"
+    for _ in range(2):
+        api.Decide(request_id="once", problem="p", decision=veto | {"who": "owner"})
+    assert len(api.ListDecisions(problem="p").decisions) == 1
+
+    selection = api.RequestSelection(problem="p", settings={"by": by}).selection
+    judge = api.worker("ROLE_JUDGE")
+    lease = judge.acquire()
+    assert {each.content for each in lease.comparison.candidates} == {"x = 1", "x = 2"}
+    judge.report(lease, choice={"candidate_id": 2})
+    (task,) = api.ListTasks(problem="p", manual_only=True).tasks
+    token = api.TakeTask(problem="p", task_id=task.id, who="owner").lease.token
+    assert api.reason("TakeTask", problem="p", task_id=task.id, who="other") == "WRONG_STATE"
+    api.ReportResult(lease_token=token, choice={"candidate_id": 1})
+    assert api.ListSelections(problem="p").selections[-1].winner_id == 1
+    trials = api.ListTrials(problem="p", selection_id=selection.id).trials
+    assert [trial.chosen_id for trial in trials] == [2, 1]

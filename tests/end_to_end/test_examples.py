@@ -5,7 +5,8 @@ import re
 
 import pytest
 from harness import ROOT
-from scripted_model import fenced
+from scripted_model import fenced, prefer, shown, tool
+from spreadsheet import submit, take
 
 EXAMPLES = ROOT / "examples"
 
@@ -121,3 +122,92 @@ def test_paper_review_holds_a_note_to_its_run(coppice, model):
     seed, guessed, true = coppice.export()
     assert guessed["failure"]["stage"] == "numbers"
     assert seed["score"] < true["score"] == summary["best"]["score"]
+
+
+def test_bug_fix_drops_a_regression_and_a_favourite_that_fails_the_holdout(coppice, model):
+    def fix(each, odd):
+        return (
+            f"        each, odd = {each}\n        borne = dict.fromkeys(self.sharers, 0)\n"
+            f"        for i, name in enumerate(self.sharers):\n            borne[name] {odd}\n"
+        )
+
+    no_refunds = fix("divmod(self.cents, len(self.sharers))", "+= each + (i < odd)")
+    right = fix(
+        "divmod(abs(self.cents), len(self.sharers))",
+        "+= (each + (i < odd)) * (1 if self.cents > 0 else -1)",
+    )
+    fixes = [no_refunds, no_refunds, no_refunds.replace("+= each", "= each"), right, no_refunds]
+    source = (EXAMPLES / "bug_fix/repository/tally/costs.py").read_text()
+    old = source[source.index("        each =") : source.index("        return borne")]
+
+    def script(number):
+        prompt = model.prompt(number - 1)
+        if shown(prompt):
+            return prefer(prompt, lambda text: -len(text))
+        if model.results(number - 1):
+            return "Done."
+        return tool("edit", path="tally/costs.py", old=old, new=fixes.pop(0))
+
+    model.script = script
+    summary = coppice.json("run", EXAMPLES / "bug_fix", "--model", "m", "--out", "out")
+    counts = [summary["counts"][key] for key in ("passed", "failed", "duplicate", "vetoed")]
+    assert counts == [1, 1, 2, 1]
+    assert "abs(self.cents)" in coppice.read("out/best.diff")
+
+
+def test_hypotheses_evolve_by_their_ratings_and_heed_the_meta_review(coppice, model):
+    drafts = []
+
+    def script(number):
+        prompt = model.prompt(number - 1)
+        if "# Rubric" in prompt:
+            return json.dumps({"consistency": 3, "test": 2})
+        if "Your turn in a debate" in prompt:
+            return "It explains the pH."
+        if "Write a meta-review" in prompt:
+            return "Explain the meter."
+        if shown(prompt):
+            return prefer(prompt, lambda text: "drippers" in text, "it ignores the meter")
+        assert "acid pump of bay C" in prompt and "Blossom-end rot" in prompt
+        drafts.append(prompt)
+        claim = "Scale blocks the drippers" if "Explain the meter." in prompt else "It is too hot"
+        quoted = "Aphids were seen." if len(drafts) == 2 else "The roots are white."
+        return f"# Claim\n{claim}, take {len(drafts)}.\n# Evidence\n> {quoted}\n# Test\nLook.\n"
+
+    model.script = script
+    coppice("run", EXAMPLES / "hypotheses", "--model", "m", "--out", "out", "--workers", 1)
+    candidates = coppice.export()
+    assert candidates[1]["failure"]["stage"] == "quotations"
+    assert "too hot" in candidates[0]["content"] and "drippers" in coppice.read("out/best.md")
+    assert any(each.get("parent_ids") for each in candidates)
+
+
+def test_lab_loop_goes_by_what_was_measured(coppice, model):
+    seed = json.loads((EXAMPLES / "lab_loop/seed.json").read_text())
+    designs = []
+
+    def wing(text):
+        return json.loads(text)["wing_length"]
+
+    def script(number):
+        prompt = model.prompt(number - 1)
+        if "Write a meta-review" in prompt:
+            return "Mind the stiffness."
+        if shown(prompt):
+            return prefer(prompt, wing)
+        designs.append(prompt)
+        return f"```json\n{json.dumps(seed | {'wing_length': 80 + 5 * len(designs)})}\n```"
+
+    model.script = script
+    words = ("run", EXAMPLES / "lab_loop", "--model", "m", "--out", "out", "--workers", 1)
+    measured = []
+    for round_number in (1, 2, 3):
+        coppice(*words, status=4)
+        rows = take(coppice, "--db", "out")
+        assert (len(designs), len(rows)) == (6 * round_number, 3)
+        for row in rows:
+            row |= {"seconds": 3 - wing(row["content"]) / 100, "feedback": "the wings droop"}
+            measured.append(row["seconds"])
+        submit(coppice, rows, "--db", "out")
+    assert coppice.json(*words)["best"]["score"] == max(measured)
+    assert "the wings droop" not in designs[5] and "the wings droop" in designs[6]

@@ -62,7 +62,8 @@ def test_a_changed_verifier_is_named_and_its_scores_never_mixed(coppice, model):
     coppice.run(*words)
     coppice.write("p/verify.py", VERIFIER.replace('found["x"]', '-found["x"]'))
     assert "verify.py" in coppice("run", "p", "--out", "out", *words, status=2).stderr
-    assert coppice.run(*words, "--rescore")["best"] == {"id": 1, "score": -1}
+    best = coppice.run(*words, "--rescore")["best"]
+    assert (best["id"], best["score"]) == (1, -1)
     assert [c["score"] for c in coppice.export()] == [-1, -2, -3, -4]
     assert (len(model.requests), coppice.read("out/best.py")) == (3, program(1.0))
 

@@ -45,7 +45,8 @@ class CoreTest : public testing::Test {
     Do([] { return 0; });
   }
 
-  // `settings` is a Problem in text format. It gets one stage and one generator unless it has some.
+  // `settings` is a Problem in text format. Unless it has its own, it gets one stage, one generator
+  // and the selector `score`.
   absl::StatusOr<v1::SubmitProblemResponse> TrySubmit(const std::string& settings,
                                                       bool rescore = false) {
     Submission submission = {.problem = Proto<v1::Problem>(settings), .rescore = rescore};
@@ -53,6 +54,7 @@ class CoreTest : public testing::Test {
     if (problem.name().empty()) problem.set_name("p");
     if (problem.stages().empty()) problem.add_stages()->set_worker("any");
     if (problem.generators().empty()) problem.add_generators()->set_worker("any");
+    if (problem.selection().by().empty()) problem.mutable_selection()->add_by()->mutable_score();
     FillDefaults(problem);
     submission.seeds.emplace_back(EntryFor("x = 0")).candidate.set_origin(v1::ORIGIN_SEED);
     return Do([&] { return core_->Submit(submission); });
@@ -130,6 +132,36 @@ class CoreTest : public testing::Test {
   template <typename Action>
   auto AsOwner(const Action& action) {
     return Do([&] { return std::invoke(action, *Must(core_->Find("p"))); });
+  }
+
+  // Answers a comparison.
+  void Choose(const stored::Lease& lease, int64_t id, const std::string& criticism = "") {
+    Judgement judgement;
+    judgement.trial.set_chosen_id(id);
+    judgement.trial.set_criticism(criticism);
+    Send(lease, {judgement});
+  }
+
+  absl::StatusOr<v1::Decision> Decide(const std::string& decision) {
+    return AsOwner([&](Search& search) {
+      return search.Decide(Proto<v1::Decision>("who: 'owner' " + decision));
+    });
+  }
+
+  v1::Selection Select(const std::string& settings) {
+    auto problem = Proto<v1::Problem>("stages {worker: 'any'} selection {" + settings + "}");
+    FillDefaults(problem);
+    return Must(AsOwner([&](Search& search) { return search.Select(problem.selection()); }));
+  }
+
+  // The latest.
+  v1::Selection Selection() {
+    v1::Selection latest;
+    database_->journal().VisitSelections(1, 0, [&](v1::Selection each) {
+      latest = std::move(each);
+      return true;
+    });
+    return latest;
   }
 
   v1::Summary Summary(const std::string& name = "p") {

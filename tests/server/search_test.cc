@@ -52,7 +52,7 @@ TEST_F(Searching, ASecondMetricBreaksTies) {
     Score(Acquire("v"), 1);
   }
   EXPECT_EQ(Summary().best().id(), 3);
-  EXPECT_EQ(Must(AsOwner([](Search& search) { return search.Select("score", 2); })).winner_id(), 3);
+  EXPECT_EQ(Select("by {score {}} finalists: 2").winner_id(), 3);
 }
 
 TEST_F(Searching, PatienceCountsFromTheLastImprovement) {

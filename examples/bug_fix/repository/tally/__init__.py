@@ -1,0 +1,1 @@
+"""Works out who owes whom, from a list of shared costs."""

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -122,7 +123,9 @@ func (w *worker) attempt(stop context.Context, lease *pb.Lease) {
 		}
 	}
 	log.Printf("fault in task %d: %v", lease.TaskId, err)
-	fault := &pb.Fault{Kind: pb.FaultKind_FAULT_KIND_TRANSIENT, Message: err.Error()}
+	// Protobuf sends no string that is not UTF-8.
+	message := strings.ToValidUTF8(err.Error(), "?")
+	fault := &pb.Fault{Kind: pb.FaultKind_FAULT_KIND_TRANSIENT, Message: message}
 	if errors.Is(err, ErrFatal) {
 		fault.Kind = pb.FaultKind_FAULT_KIND_FATAL
 	}

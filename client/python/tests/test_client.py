@@ -25,9 +25,11 @@ def test_values_are_stored_with_their_files(client):
         files={"data/large.bin": large, "empty": "", "tool": Path("tool")},
         stages={"worker": "number", "private": "data", "timeout": timedelta(minutes=2)},
         objective=messages.Objective(goal="minimize", target=0),
+        generators=[{"model": "small"}, "mutate"],
         random_seed=0,
     )
     problem = search.problem()
+    assert [each.name for each in problem.generators] == ["small", "mutate"]
     assert (problem.objective.goal, problem.objective.target) == ("minimize", 0)
     assert (problem.stages[0].timeout, problem.stages[0].threshold) == (120, None)
     assert problem.search.seed == 0

@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import json
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Any
@@ -58,6 +59,8 @@ def _fill(wire: Wire, value: Any, path: str) -> None:
         _fill_fields(wire, {"shell" if isinstance(value, str) else "argv": value}, path)
     elif descriptor.name in ("Generator", "Selector") and isinstance(value, str):
         _fill_fields(wire, {value: {}}, path)
+    elif descriptor.name in ("Model", "PythonFunction") and isinstance(value, str):
+        _fill_fields(wire, {descriptor.fields[0].name: value}, path)
     else:
         raise ValueError(f"{path}: must be a dict, not {value!r}")
 
@@ -102,6 +105,8 @@ def _set(wire: Wire, field: Descriptor, value: Any, path: str) -> None:
 
 
 def _scalar(field: Descriptor, value: Any, path: str) -> Any:
+    if field.name == "extra_body" and isinstance(value, Mapping):
+        return json.dumps(value)
     if field.enum_type is None:
         return _valid_text(value)
     numbers = {word: number for number, word in enum_words(field.enum_type).items()}

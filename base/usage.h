@@ -17,6 +17,8 @@ inline void AddUsage(v1::Usage& total, const v1::Usage& usage, int64_t times = 1
   total.set_output_tokens(total.output_tokens() + times * usage.output_tokens());
   total.set_cost_usd(
       std::max(0.0, total.cost_usd() + static_cast<double>(times) * usage.cost_usd()));
+  total.set_cached_tokens(total.cached_tokens() + times * usage.cached_tokens());
+  total.set_reasoning_tokens(total.reasoning_tokens() + times * usage.reasoning_tokens());
   total.set_estimated(total.estimated() || usage.estimated());
 }
 

@@ -164,6 +164,10 @@ void ApplyVerdict(const v1::Problem& problem, int stage, v1::Verdict& verdict,
   // The scoring stage's value of the objective stands, whatever later stages say.
   const std::string& metric = problem.objective().metric();
   if (stage > ScoringStage(problem)) verdict.mutable_metrics()->erase(metric);
+  if (const v1::Rubric& rubric = problem.stages(stage).rubric(); rubric.has_share()) {
+    double& total = (*verdict.mutable_metrics())[metric];
+    total = std::lerp((*candidate.mutable_metrics())[metric], total, rubric.share());
+  }
   for (const auto& [name, value] : verdict.metrics()) (*candidate.mutable_metrics())[name] = value;
   if (!verdict.cases().empty()) *candidate.mutable_cases() = verdict.cases();
   if (verdict.equivalence_key().size() > kMaxNameBytes)

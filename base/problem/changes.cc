@@ -35,7 +35,7 @@ void CompareValues(const std::string& path, const Json& before, const Json& afte
     static const LazyRE2 kScoring = {
         R"(stages.*|objective\.(metric|goal|tie_break.*)|candidate\.(kind|suffix)|approaches\.banned)"};
     static const LazyRE2 kNeutral = {
-        R"(.*\.(model\.(\w+_price|api_key_env)|manual\..*|round\.(size|top|budget)|meta_review))"};
+        R"(.*\.(model\.(\w+_price|api_key_env|max_concurrency|\w+_per_minute)|manual\..*|round\.(size|top|budget)|meta_review))"};
     const auto show = [](const Json& value) {
       return value.is_null() ? "unset" : OneLine(Dump(value), 80);
     };
@@ -54,10 +54,8 @@ bool AffectsScores(const v1::Problem& problem, const std::string& path) {
                     return ScriptOf(command) == path ||
                            (CommandText(command) + " ").starts_with("./" + path + " ");
                   });
-  const bool verifies =
-      std::any_of(problem.stages().begin(), problem.stages().end(), [&](const v1::Stage& stage) {
-        return Mentions(stage.command(), path) || Mentions(stage.produce(), path);
-      });
+  const bool verifies = std::any_of(problem.stages().begin(), problem.stages().end(),
+                                    [&](const v1::Stage& stage) { return Mentions(stage, path); });
   return verifies || (!generates && !IsIgnored(problem, path));
 }
 

@@ -1,5 +1,7 @@
 #include "base/problem/checker.h"
 
+#include "base/json.h"
+#include "nlohmann/json.hpp"
 #include "re2/re2.h"
 
 namespace coppice {
@@ -7,7 +9,7 @@ namespace coppice {
 void Checker::CheckModel(const v1::Model& model, const std::string& path) {
   Require(!model.name().empty(), path, "needs a `name`");
   Require(IsAmount(model.input_price()) && IsAmount(model.output_price()) &&
-              IsAmount(model.cached_input_price()),
+              IsAmount(model.cached_input_price()) && IsAmount(model.cache_write_price()),
           path, "a price may not be negative");
   Require(model.has_input_price() == model.has_output_price(), path,
           "needs both `input_price` and `output_price`, or neither");
@@ -22,7 +24,23 @@ void Checker::CheckModel(const v1::Model& model, const std::string& path) {
           path, "its token limit must be from 1 to 100,000,000");
   Require(IsAmount(model.temperature()), path + ".temperature", "may not be negative");
   Require(IsAmount(model.top_p()), path + ".top_p", "may not be negative");
+  Require(v1::Provider_IsValid(model.provider()) && v1::ModelApi_IsValid(model.api()), path,
+          "its `provider` or `api` is not known");
+  Require(model.max_concurrency() >= 0 && IsAmount(model.requests_per_minute()) &&
+              IsAmount(model.tokens_per_minute()),
+          path, "a limit may not be negative");
   CheckEndpoint(model.api_base(), model.api_key_env(), path);
+  if (!model.extra_body().empty()) CheckExtraBody(model.extra_body(), path + ".extra_body");
+}
+
+// Budgets and the reading of answers rest on the fields that it may not have.
+void Checker::CheckExtraBody(const std::string& text, const std::string& path) {
+  Require(std::ssize(text) <= 16 * kKiB, path, "is above 16 KiB");
+  const nlohmann::json body = ParseJson(text).value_or(nlohmann::json());
+  Require(body.is_object(), path, "must be `key: value` pairs, or a JSON object");
+  for (const char* field : {"model", "messages", "input", "stream", "n", "max_tokens",
+                            "max_completion_tokens", "max_output_tokens"})
+    Require(!body.contains(field), path, "may not set `", field, "`, which Coppice does itself");
 }
 
 void Checker::CheckJudge(const v1::Model& model, const std::string& path) {

@@ -49,6 +49,8 @@ class Checker {
   void CheckEndpoint(const std::string& api_base, const std::string& api_key_env,
                      const std::string& path);
 
+  void CheckExtraBody(const std::string& text, const std::string& path);
+
   const v1::Problem& problem_;
   absl::Status mistake_;
 };

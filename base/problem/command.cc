@@ -59,4 +59,13 @@ bool Mentions(const v1::Command& command, const std::string& placeholder) {
   return absl::StrContains(CommandText(command), placeholder);
 }
 
+std::string FileOf(const v1::PythonFunction& python) {
+  return python.function().substr(0, python.function().rfind(':'));
+}
+
+bool Mentions(const v1::Stage& stage, const std::string& path) {
+  return Mentions(stage.command(), path) || Mentions(stage.produce(), path) ||
+         FileOf(stage.python()) == path;
+}
+
 }  // namespace coppice

@@ -25,4 +25,13 @@ std::string ScriptOf(const v1::Command& command);
 std::set<std::string> FilesRunBy(const v1::Command& command);
 bool Mentions(const v1::Command& command, const std::string& placeholder);
 
+// Whether a worker runs it in a sandbox.
+inline bool IsSandboxed(const v1::Stage& stage) {
+  return stage.has_command() || stage.has_python();
+}
+// The part before the colon.
+std::string FileOf(const v1::PythonFunction& python);
+// Whether what the stage runs names that file.
+bool Mentions(const v1::Stage& stage, const std::string& path);
+
 }  // namespace coppice

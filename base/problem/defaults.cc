@@ -12,6 +12,7 @@
 #include "base/problem/bundle.h"
 #include "base/problem/cascade.h"
 #include "base/problem/command.h"
+#include "base/problem/models.h"
 #include "base/problem/selection_defaults.h"
 #include "base/problem/selectors.h"
 #include "base/times.h"
@@ -29,7 +30,7 @@ std::string DefaultSuffix(const v1::CandidateSettings& candidate) {
 // A model that is not named is the first generator's, with its prices and endpoint.
 void FillModel(const v1::Problem& problem, v1::Model& model) {
   const auto first = std::ranges::find_if(problem.generators(), &v1::Generator::has_model);
-  if (!model.name().empty() || first == problem.generators().end()) return;
+  if (!model.name().empty() || first == problem.generators().end()) return FillModelDefaults(model);
   v1::Model own = first->model();
   own.clear_temperature();
   own.clear_top_p();
@@ -38,7 +39,7 @@ void FillModel(const v1::Problem& problem, v1::Model& model) {
     own.clear_max_completion_tokens();
   }
   own.MergeFrom(model);
-  model = own;
+  FillModelDefaults(model = own);
 }
 
 void FillRubric(v1::Rubric& rubric) {
@@ -76,7 +77,9 @@ void FillStage(int index, v1::Stage& stage) {
     if (stage.regression().runs() == 0) stage.mutable_regression()->set_runs(2);
     if (!stage.has_doubtful()) stage.set_doubtful(true);
   }
-  if (stage.has_command()) FillLimits(stage);
+  if (stage.has_python() && stage.python().interpreter().empty())
+    stage.mutable_python()->set_interpreter("python3");
+  if (IsSandboxed(stage)) FillLimits(stage);
 }
 
 // A patch that could change what a stage runs could pass that stage by saying so.
@@ -85,6 +88,7 @@ void FixScripts(v1::Problem& problem) {
   for (const v1::Stage& stage : problem.stages()) {
     scripts.merge(FilesRunBy(stage.command()));
     scripts.merge(FilesRunBy(stage.produce()));
+    scripts.insert(FileOf(stage.python()));
   }
   for (v1::File& file : *problem.mutable_files()) {
     if (scripts.contains(file.path()) &&
@@ -179,6 +183,10 @@ void FillDefaults(v1::Problem& problem) {
   if (objective.metric().empty()) objective.set_metric("score");
   if (objective.goal() == v1::GOAL_UNSPECIFIED) objective.set_goal(v1::GOAL_MAXIMIZE);
 
+  for (v1::Generator& generator : *problem.mutable_generators()) {
+    if (generator.has_model()) FillModelDefaults(*generator.mutable_model());
+    ExpandRecipe(candidate.kind(), generator);
+  }
   for (int i = 0; i < problem.stages_size(); ++i) FillStage(i, *problem.mutable_stages(i));
   for (v1::Model* model : JudgeModels(problem)) FillModel(problem, *model);
   FillSelectionDefaults(problem);

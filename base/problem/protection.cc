@@ -7,7 +7,7 @@ namespace coppice {
 
 bool IsTestPath(const std::string& path) {
   static const LazyRE2 kFolder = {
-      R"((?i)(^|/)(tests?|__tests__|__snapshots__|specs?|testdata|\.github)/)"};
+      R"((?i)(^|/)(tests?|__tests__|__snapshots__|testdata|\.github)/|^specs?/)"};
   static const LazyRE2 kFile = {
       R"((^|/)(tests?\.\w+|tests?[_-][^/]*|[^/]*[._-](tests?|unittest)\.\w+|[^/]*(\.spec\.\w+|_spec\.rb)|)"
       R"([^/]*Tests?\.(java|kt|cs|php|swift)|(conftest|sitecustomize|noxfile)\.py|(pytest|tox)\.ini|)"

@@ -128,6 +128,8 @@ class ProblemChecker : Checker {
   void CheckCandidate() {
     const v1::CandidateSettings& candidate = problem_.candidate();
     Require(v1::CandidateKind_IsValid(candidate.kind()), "candidate.kind", "is not known");
+    Require(!candidate.ignore_markers() || candidate.kind() != v1::CANDIDATE_KIND_PATCH,
+            "candidate.ignore_markers", "is not for patches");
     Require(RE2::FullMatch(candidate.suffix(), R"((\.[\w+.-]{1,32})?)"), "candidate.suffix", "`",
             candidate.suffix(), "` is not a plain suffix such as `.py`");
     Require(candidate.max_size_bytes() >= 0 && candidate.max_size_bytes() <= kMaxCandidateBytes,
@@ -197,18 +199,31 @@ class ProblemChecker : Checker {
     Require(!misspelt, path, "`", word, "` is not {candidate} or {output}");
   }
 
+  void CheckPython(const v1::Stage& stage, const std::string& path) {
+    const v1::PythonFunction& python = stage.python();
+    Require(RE2::FullMatch(python.function(), R"(.+\.py:[\pL_][\pL\pN_]*)"), path,
+            "must name a file and a function, as `evaluator.py:evaluate`");
+    RequireFile(FindFile(problem_, FileOf(python)) != nullptr, FileOf(python), path);
+    Require(static_cast<int64_t>(python.ByteSizeLong()) <= 16 * kKiB, path, "is above 16 KiB");
+    Require(stage.result() == v1::RESULT_KIND_FILE, path,
+            "gives its result by returning it, so the stage takes no `result`");
+  }
+
   void CheckStage(const v1::Stage& stage, const std::string& path) {
     Require(std::ranges::count(
-                std::array{stage.has_command(), !stage.worker().empty(), stage.has_rubric(),
-                           stage.has_tournament(), stage.has_manual()},
+                std::array{stage.has_command(), stage.has_python(), !stage.worker().empty(),
+                           stage.has_rubric(), stage.has_tournament(), stage.has_manual()},
                 true) == 1,
-            path, "needs one of `command`, `worker`, `rubric`, `tournament` and `manual`");
+            path,
+            "needs one of `command`, `python`, `worker`, `rubric`, `tournament` and `manual`");
     if (stage.has_rubric()) CheckJudge(stage.rubric().model(), path + ".rubric.model");
     Require(!absl::StartsWith(stage.worker(), "builtin:"), path + ".worker",
             "names that start with `builtin:` are taken");
     if (stage.has_command()) CheckSandboxed(stage, stage.command(), path + ".command");
+    if (stage.has_python()) CheckPython(stage, path + ".python");
     if (stage.has_produce()) {
-      Require(stage.has_command(), path + ".produce", "needs a `command` to score its output");
+      Require(IsSandboxed(stage), path + ".produce",
+              "needs a `command` or `python` to score its output");
       CheckSandboxed(stage, stage.produce(), path + ".produce");
       Require(Mentions(stage.produce(), "{output}"), path + ".produce",
               "must name {output}, the file that it is to create");
@@ -255,7 +270,10 @@ class ProblemChecker : Checker {
 
   void CheckGenerator(const v1::Generator& generator, const std::string& path) {
     Require(generator.kind_case() != v1::Generator::KIND_NOT_SET, path,
-            "needs one of `model`, `command`, `mutate`, `worker` and `manual`");
+            "needs one of `model`, `command`, `recipe`, `mutate`, `worker` and `manual`");
+    Require(
+        !generator.has_recipe(), path + ".recipe",
+        "must be claude, codex or gemini, with `:MODEL` if wished; another agent is a `command`");
     Require(!generator.has_timeout() || IsSpan(generator.timeout()), path + ".timeout",
             "must be above zero, and under ten years");
     Require(!generator.has_worker() ||

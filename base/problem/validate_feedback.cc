@@ -50,6 +50,12 @@ class FeedbackChecker : Checker {
             "objective.goal", "must be `maximize`, since the rubric of stage `", stage.name(),
             "` gives the score");
     CheckRubric(stage.rubric(), path + ".rubric");
+    if (!stage.rubric().has_share()) return;
+    Require(stage.rubric().share() > 0 && stage.rubric().share() < 1, path + ".rubric.share",
+            "must be above 0 and below 1");
+    Require(&stage == &ScoringStageOf(problem_) && &stage != &problem_.stages(0),
+            path + ".rubric.share",
+            "is for the stage that gives the score, after one that measures");
   }
 
   void CheckRubric(const v1::Rubric& rubric, const std::string& path) {
@@ -96,13 +102,15 @@ class FeedbackChecker : Checker {
     Require(rules.repeats() >= 0, path + ".repeats", "may not be negative");
     Require(std::isfinite(rules.threshold()), path + ".threshold", "must be finite");
     const int scoring = ScoringStage(problem_);
-    Require(rules.threshold() <= 1 || scoring < 0 || !problem_.stages(scoring).has_rubric(),
+    Require(rules.threshold() <= 1 || scoring < 0 || !problem_.stages(scoring).has_rubric() ||
+                problem_.stages(scoring).rubric().has_share(),
             path + ".threshold", "a rubric gives the score, which is from 0 to 1");
     const v1::LittleImprovement& little = rules.improvement();
     Require(!(little.below() > 1), path + ".improvement.below", "is a share, as 0.01 for 1%");
     Require(!rules.has_improvement() ||
                 (IsAmount(little.below()) && little.below() > 0 && little.over() > 0),
             path + ".improvement", "needs both keys above 0, as {below: 0.01, over: 20}");
+    Require(depth == 0 || !rules.blocked(), path + ".blocked", "belongs directly under `stop`");
     Require(depth == 0 || rules.faults() == 0, path + ".faults", "belongs directly under `stop`");
     Require(depth == 0 || rules.patience() > 0 || rules.repeats() > 0 || rules.has_threshold() ||
                 rules.has_improvement() || rules.divergence() ||

@@ -1,9 +1,11 @@
 #include "base/problem/validate_patches.h"
 
+#include "absl/strings/str_join.h"
 #include "base/problem/bundle.h"
 #include "base/problem/cascade.h"
 #include "base/problem/checker.h"
 #include "base/problem/command.h"
+#include "base/text.h"
 
 namespace coppice {
 namespace {
@@ -55,7 +57,9 @@ class PatchChecker : Checker {
                                 [&](const v1::File& file) {
                                   return MatchesAny(repository.editable(), file.path());
                                 }),
-            "repository.editable", "matches no file; its paths start at the repository's top");
+            "repository.editable", "no file matches `",
+            OneLine(absl::StrJoin(repository.editable(), "`, `"), 200),
+            "`; its paths start at the repository's top");
   }
 
   void CheckRegression(int index, const std::string& path) {

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "base/problem/approach.h"
 #include "base/problem/checker.h"
 #include "base/problem/wording.h"
@@ -58,6 +59,8 @@ class SearchChecker : Checker {
     RequireRange(prompt.siblings(), 0, 20, "prompt.siblings");
     Require(static_cast<int64_t>(prompt.ByteSizeLong()) <= kMaxWordingBytes, "prompt",
             "is above the limit of ", FormatSize(kMaxWordingBytes));
+    Require(prompt.layout().empty() || absl::StrContains(prompt.layout(), "{content}"),
+            "prompt.layout", "must name {content}, the candidate to work on");
     std::vector<std::string> parts;
     for (const auto& [part, text] : UsualWording()) parts.push_back(part);
     for (const auto& [part, text] : prompt.wording()) {

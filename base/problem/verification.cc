@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "base/limits.h"
 #include "base/problem/cascade.h"
+#include "base/problem/command.h"
 #include "base/problem/defaults.h"
 #include "base/signals/secrets.h"
 #include "base/text.h"
@@ -42,7 +43,7 @@ v1::Workshop WorkshopFor(const v1::Problem& problem) {
   *workshop.mutable_repository() = problem.repository();
   *workshop.mutable_ignore() = problem.ignore();
   const auto first = std::ranges::find_if(problem.stages(), [](const v1::Stage& stage) {
-    return stage.has_command() && IsRegular(stage);
+    return IsSandboxed(stage) && IsRegular(stage);
   });
   v1::Stage& stage = *workshop.mutable_stage();
   if (first != problem.stages().end()) stage = *first;
@@ -50,6 +51,7 @@ v1::Workshop WorkshopFor(const v1::Problem& problem) {
   if (!stage.private_().empty() || stage.has_produce()) stage.clear_command();
   stage.clear_private_();
   stage.clear_produce();
+  stage.clear_python();
   stage.clear_regression();
   stage.clear_network();
   stage.clear_gpus();

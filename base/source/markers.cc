@@ -32,17 +32,17 @@ absl::StatusOr<MarkedText> SplitAtMarkers(absl::string_view text) {
   const char* start = text.data();
   int number = 0;
   int opened_at = 0;
+  int depth = 0;
   for (const absl::string_view line : Lines(text)) {
     ++number;
     const Marker marker = MarkerOf(line);
     if (marker == Marker::kNone) continue;
     const bool opens = marker == Marker::kStart;
-    if (opens == (opened_at != 0)) {
+    depth += opens ? 1 : -1;
+    if (depth < 0)
       return absl::InvalidArgumentError(
-          absl::StrCat("line ", number,
-                       opens ? ": EVOLVE-BLOCK-START inside an open block"
-                             : ": EVOLVE-BLOCK-END with no open block"));
-    }
+          absl::StrCat("line ", number, ": EVOLVE-BLOCK-END with no open block"));
+    if (depth > (opens ? 1 : 0)) continue;
     const char* cut = opens ? line.data() + line.size() : line.data();
     (opens ? parts.fixed : parts.blocks).emplace_back(start, cut - start);
     start = cut;

@@ -16,7 +16,8 @@ Marker MarkerOf(absl::string_view line);
 bool HasMarkers(absl::string_view text);
 
 // A text cut at its markers: fixed[0], blocks[0], fixed[1], ..., fixed.back(). The marker lines
-// are fixed. With no markers, the whole text is one block between two empty fixed parts.
+// are fixed, but those of a block within a block are part of the outer one. With no markers, the
+// whole text is one block between two empty fixed parts.
 struct MarkedText {
   std::vector<absl::string_view> fixed;
   std::vector<absl::string_view> blocks;

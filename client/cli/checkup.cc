@@ -9,6 +9,7 @@
 #include "base/errors.h"
 #include "base/limits.h"
 #include "base/problem/cascade.h"
+#include "base/problem/command.h"
 #include "base/problem/objective.h"
 #include "base/problem/selectors.h"
 #include "base/signals/signal.h"
@@ -159,7 +160,7 @@ absl::Status CheckHoldouts(const v1::Problem& problem, const v1::Candidate& seed
                            LocalVerifier& verifier, const Reporter& report) {
   for (int i = 0; i < problem.stages_size() && seed.has_score(); ++i) {
     const v1::Stage& stage = problem.stages(i);
-    if (!stage.holdout() || !stage.has_command()) continue;
+    if (!stage.holdout() || !IsSandboxed(stage)) continue;
     ASSIGN_OR_RETURN(const v1::Verdict verdict, verifier.TryStage(i, seed.content()));
     const v1::FailureKind kind = verdict.failure().kind();
     const std::string& metric = problem.objective().metric();

@@ -7,6 +7,7 @@ namespace coppice {
 CommandEntry InitCommand();
 CommandEntry RunCommand();
 CommandEntry OpenEvolveCommand();
+CommandEntry ShinkaCommand();
 CommandEntry VerifyCommand();
 CommandEntry DoctorCommand();
 CommandEntry ServeCommand();

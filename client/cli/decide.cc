@@ -73,8 +73,9 @@ class Decider : public Command {
                  "The new problem's name. Default: NAME-from-ID");
     if (Is(v1::DECISION_KIND_OVERRULE)) {
       flags.Switch("--descendants", descendants_, "Lift the veto from all that fell under it");
-      flags.Text("--score", "NUMBER", score_,
-                 "Its score, where the stage that gives one failed it");
+      flags.Text(
+          "--score", "NUMBER", score_,
+          "Its score, where the stage that gives one failed it; or a manual result, corrected");
     }
     flags.Switch("--json", json_, "Print the decision and the summary as JSON");
   }
@@ -146,9 +147,8 @@ class Decider : public Command {
                                                    ShellWord(session.database.string())));
     absl::StrAppend(&text, Row("state", StateText(summary)), Row("best", BestText(summary)));
     if (session.own_daemon != nullptr && summary.state() != v1::PROBLEM_STATE_FINISHED)
-      text += Row("next", summary.awaits_person()
-                              ? NextSteps(summary, "--db " + ShellWord(session.database.string()))
-                              : "run the search again, for it to go on");
+      text += Row("next", summary.awaits_person() ? NextSteps(summary, session.database)
+                                                  : "run the search again, for it to go on");
     return text;
   }
 

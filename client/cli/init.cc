@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "client/cli/commands.h"
+#include "client/cli/conversion.h"
 
 namespace coppice {
 namespace {
@@ -75,10 +76,21 @@ class Initializer : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Text("DIR", "", folder_, "Default: the present folder");
+    flags.Text("--from", "TASK", task_,
+               "Make it from that folder's OpenEvolve or ShinkaEvolve task");
+    flags.Text("--config", "FILE", config_, "That task's config. Default: its config.yaml");
   }
 
   absl::StatusOr<int> Run() override {
     const fs::path folder = folder_;
+    if (!task_.empty()) {
+      RETURN_IF_ERROR(ConvertTask(task_, config_, folder));
+      Print(
+          "Wrote problem.yaml, which runs the task's evaluator through an adapter in .coppice:\n  "
+          "coppice run " +
+          ShellWord(folder_) + "\n");
+      return kSuccess;
+    }
     for (const auto& [name, text] : kFiles) {
       std::error_code error;
       if (fs::exists(fs::symlink_status(folder / name, error)))
@@ -96,13 +108,15 @@ class Initializer : public Command {
 
  private:
   std::string folder_ = ".";
+  std::string task_;
+  std::string config_;
 };
 
 }  // namespace
 
 CommandEntry InitCommand() {
-  return {"init", "Write a working problem to edit", "coppice init my-problem",
-          std::make_unique<Initializer>()};
+  return {"init", "Write a working problem to edit, or make one from another tool's task",
+          "coppice init my-problem", std::make_unique<Initializer>()};
 }
 
 }  // namespace coppice

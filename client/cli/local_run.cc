@@ -68,20 +68,31 @@ absl::StatusOr<int> LocalRun::Run(const ProblemFile& loaded) const {
   if (!submitted.created() && submitted.summary().state() != v1::PROBLEM_STATE_FINISHED)
     spdlog::info("resuming: {}", CountsText(submitted.summary()));
 
+  if (beforehand) RETURN_IF_ERROR(beforehand(client, submitted.summary()));
+
   LocalWorker::Options options = WorkerOptions(loaded.problem);
+  options.sandbox.hidden.insert(options.sandbox.hidden.end(), hidden.begin(), hidden.end());
   options.sandbox.hidden.insert(options.sandbox.hidden.end(), {loaded.folder, RealPath(out)});
   if (!loaded.repository.empty()) options.sandbox.hidden.push_back(loaded.repository);
   const absl::Cleanup tidy = [&] { StateFolder::RemoveAllButResults(options.state_folder); };
   LocalSearch search(*daemon, loaded.problem.name(),
-                     {.workers = options, .best_file = best, .listens = !listen.empty()});
+                     {.workers = options,
+                      .verify_slots = verifiers,
+                      .best_file = best,
+                      .listens = !listen.empty(),
+                      .on_event = [&](const v1::Event& event) {
+                        if (event_log) event_log->info(EventText(event));
+                      }});
   ASSIGN_OR_RETURN(const v1::Summary summary, search.Run(signals));
+  if (event_log)
+    event_log->info("{}: {}; best: {}", StateText(summary), CountsText(summary), BestText(summary));
   const std::string place = "--db " + ShellWord(database.string());
   if (!quiet) PrintSummary(summary, json);
   if (!quiet) RETURN_IF_ERROR(PrintWinner(client, summary, json, best));
   RETURN_IF_ERROR(afterwards(client, summary));
   if (!quiet && !json) Print(Row("more", "coppice tree " + place));
   if (summary.awaits_person())
-    Remark(Row("next", NextSteps(summary, place) + "\nThen run the same command again."));
+    Remark(Row("next", NextSteps(summary, database) + "\nThen run the same command again."));
   return Conclude(loaded, summary, search.signal());
 }
 

@@ -63,10 +63,12 @@ absl::StatusOr<v1::Summary> LocalSearch::Run(StopSignals& signals) {
 absl::Status LocalSearch::StartWorkers() {
   // The names are the same each time, which frees at once the tasks of a run that was killed.
   for (const v1::Role role : options_.roles) {
-    options_.workers.role = role;
-    options_.workers.name = "run-" + Word(role);
-    ASSIGN_OR_RETURN(auto worker,
-                     LocalWorker::Start({daemon_.InProcessChannel()}, options_.workers));
+    LocalWorker::Options own = options_.workers;
+    own.role = role;
+    own.name = "run-" + Word(role);
+    if (role == v1::ROLE_VERIFY)
+      own.slots = static_cast<int>(options_.verify_slots.value_or(own.slots));
+    ASSIGN_OR_RETURN(auto worker, LocalWorker::Start({daemon_.InProcessChannel()}, own));
     (role == v1::ROLE_VERIFY ? verifier_ : callers_.emplace_back()) = std::move(worker);
   }
   return absl::OkStatus();
@@ -89,6 +91,7 @@ absl::Status LocalSearch::Watch(StopSignals& signals, int64_t cursor) {
         .StreamEvents(request, stop,
                       [&](const v1::Event& event) {
                         progress.Note(event);
+                        if (options_.on_event) options_.on_event(event);
                         if (event.has_state_changed()) state_changed = true;
                       })
         .IgnoreError();

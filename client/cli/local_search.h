@@ -3,8 +3,8 @@
 #include <string>
 
 #include "client/cli/signals.h"
-#include "client/cpp/search_client.h"
 #include "client/worker/worker.h"
+#include "coppice/search_client.h"
 #include "server/rpc/daemon.h"
 
 namespace coppice {
@@ -15,11 +15,14 @@ class LocalSearch {
   struct Options {
     // For every role.
     LocalWorker::Options workers;
+    std::optional<int64_t> verify_slots;
     std::vector<v1::Role> roles = {v1::ROLE_VERIFY, v1::ROLE_GENERATE, v1::ROLE_JUDGE};
     // Keeps the best candidate, unless it is empty.
     fs::path best_file;
     // People can reach the daemon, so it is worth waiting for them.
     bool listens = false;
+    // If set, it is called on another thread.
+    std::function<void(const v1::Event&)> on_event;
     // Ends it early.
     std::function<absl::StatusOr<bool>()> is_done;
   };

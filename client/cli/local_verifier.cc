@@ -7,6 +7,7 @@
 #include "base/patch/gate.h"
 #include "base/problem/bundle.h"
 #include "base/problem/cascade.h"
+#include "base/problem/command.h"
 #include "base/problem/verification.h"
 #include "base/signals/signal.h"
 #include "base/times.h"
@@ -68,7 +69,7 @@ absl::StatusOr<LocalVerifier::Trial> LocalVerifier::Try(const std::string& conte
   candidate.set_status(v1::CANDIDATE_STATUS_PENDING);
   std::vector<v1::Artifact> artifacts;
   for (int i = NextStage(problem, -1); i >= 0; i = NextStage(problem, i)) {
-    if (!problem.stages(i).has_command() && (options_.offline || !problem.stages(i).has_rubric())) {
+    if (!IsSandboxed(problem.stages(i)) && (options_.offline || !problem.stages(i).has_rubric())) {
       trial.out_of_reach = i;
       return trial;
     }
@@ -88,7 +89,7 @@ absl::StatusOr<v1::Verdict> LocalVerifier::TryStage(int stage, const std::string
   const v1::Stage& settings = problem.stages(stage);
   const bool sees_artifacts = !settings.has_rubric() || !settings.rubric().artifacts().empty();
   for (int i = 0; i < stage && sees_artifacts; ++i) {
-    if (problem.stages(i).has_command() && !problem.stages(i).holdout())
+    if (IsSandboxed(problem.stages(i)) && !problem.stages(i).holdout())
       RETURN_IF_ERROR(RunStage(i, content, {}, artifacts).status());
   }
   ASSIGN_OR_RETURN(v1::Verdict verdict, RunStage(stage, content, {}, artifacts));

@@ -33,6 +33,9 @@ void ProblemFlags::Declare(Flags& flags) {
   flags.Text("--model", "NAME", overrides.model,
              "Generate with this model, and judge with it unless a rubric names its own. With "
              "none, numbers and operators are mutated");
+  flags.Text(
+      "--recipe", "NAME", overrides.recipe,
+      "Generate with this coding agent alone: claude, codex or gemini, with :MODEL if wished");
   flags.Text("--policy", "NAME", overrides.policy,
              "How parents are chosen: auto, best_of_n, refine, flat_ucb, puct, ab_mcts, islands, "
              "map_elites or pareto");

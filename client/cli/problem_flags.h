@@ -3,9 +3,9 @@
 #include <string>
 
 #include "client/cli/command.h"
-#include "client/cpp/search_client.h"
 #include "client/problem_file/problem_file.h"
 #include "client/worker/sandbox/sandbox.h"
+#include "coppice/search_client.h"
 
 namespace coppice {
 

@@ -161,9 +161,14 @@ std::string CountsText(const v1::Summary& summary) {
 
 std::string SpendText(const v1::Usage& usage) {
   if (Tokens(usage) == 0 && usage.cost_usd() == 0) return "";
-  return absl::StrCat(usage.cost_usd() > 0 ? FormatMoney(usage.cost_usd()) + ", " : "",
-                      usage.input_tokens(), " tokens in, ", usage.output_tokens(), " out",
-                      usage.estimated() ? " (partly estimated)" : "");
+  return absl::StrCat(
+      usage.cost_usd() > 0 ? FormatMoney(usage.cost_usd()) + ", " : "", usage.input_tokens(),
+      " tokens in",
+      usage.cached_tokens() > 0 ? absl::StrCat(" (", usage.cached_tokens(), " cached)") : "", ", ",
+      usage.output_tokens(), " out",
+      usage.reasoning_tokens() > 0 ? absl::StrCat(" (", usage.reasoning_tokens(), " reasoning)")
+                                   : "",
+      usage.estimated() ? " (partly estimated)" : "");
 }
 
 std::string Sparkline(const v1::Summary& summary) {

@@ -158,12 +158,15 @@ std::string TranscriptText(const v1::Transcript& transcript) {
   return text + Section("reply", transcript.reply());
 }
 
-std::string NextSteps(const v1::Summary& summary, const std::string& place) {
+std::string NextSteps(const v1::Summary& summary, const std::string& database) {
+  const std::string name = ShellWord(summary.name());
+  const std::string place = absl::StrCat(name, " --db ", ShellWord(database));
   if (summary.best().has_selection_id() && summary.best().unapproved())
     return absl::StrCat("coppice selection ", place, "\ncoppice approve ", place,
                         "    (or reject)");
-  return absl::StrCat("coppice task list ", place, "\ncoppice task take --out tasks.csv ", place,
-                      "\ncoppice task submit tasks.csv ", place);
+  return absl::StrCat("coppice task list ", place, "\ncoppice task take ", place,
+                      " --out tasks.csv\ncoppice task submit ", name, " tasks.csv --db ",
+                      ShellWord(database), "\nThe selector `human` also takes: coppice choose ID");
 }
 
 }  // namespace coppice

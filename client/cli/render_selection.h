@@ -21,6 +21,6 @@ std::string DecisionText(const v1::Decision& decision);
 // The prompt, the steps and the reply, each under a heading.
 std::string TranscriptText(const v1::Transcript& transcript);
 // The commands that a problem which waits for a person needs. `place` is `--db FILE` or the like.
-std::string NextSteps(const v1::Summary& summary, const std::string& place);
+std::string NextSteps(const v1::Summary& summary, const std::string& database);
 
 }  // namespace coppice

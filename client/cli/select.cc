@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "absl/strings/str_cat.h"
 #include "base/errors.h"
 #include "base/json.h"
 #include "base/problem/selectors.h"
@@ -68,15 +69,23 @@ class SelectionStarter : public Command {
     ASSIGN_OR_RETURN(const auto started, session.client.Send(request));
     auto poll = About<v1::GetSelectionRequest>(session.problem);
     poll.set_id(started.selection().id());
-    RETURN_IF_ERROR(
+    const absl::Status finished =
         work_.Finish(session, {v1::ROLE_VERIFY, v1::ROLE_JUDGE}, [&]() -> absl::StatusOr<bool> {
           ASSIGN_OR_RETURN(const auto now, session.client.Send(poll));
           return now.selection().state() != v1::SELECTION_STATE_RUNNING ||
                  OnlyPeopleAreAsked(session, now.selection());
-        }));
+        });
+    if (absl::IsAborted(finished))
+      return absl::AbortedError(
+          absl::StrCat(finished.message(),
+                       "\nMend that and run the same command again, or select by another method."));
+    RETURN_IF_ERROR(finished);
     ASSIGN_OR_RETURN(const auto ended, session.client.Send(poll));
     Print(json_ ? ToJsonText(ended.selection(), 2) + "\n" : SelectionText(ended.selection()));
     const v1::SelectionState state = ended.selection().state();
+    if (state == v1::SELECTION_STATE_RUNNING)
+      Remark(Row("next",
+                 "coppice choose ID, where the selector is `human`; otherwise coppice task take"));
     return state == v1::SELECTION_STATE_DECIDED     ? kSuccess
            : state == v1::SELECTION_STATE_ABANDONED ? kNothingPassed
                                                     : kAwaitsPerson;

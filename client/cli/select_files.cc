@@ -181,6 +181,9 @@ absl::Status PoolsJob::Run() const {
   ASSIGN_OR_RETURN(const std::set<size_t> measured, SizesToMeasure(sizes, pools, paid));
   if (measured.empty() && (!report.empty() || !sizes.empty()))
     return absl::InvalidArgumentError("--report and --sizes need labels, under `success_id`");
+  if (std::error_code error;
+      !report.empty() && !fs::is_directory(RealPath(report).parent_path(), error))
+    return absl::InvalidArgumentError("--report: there is no folder for " + report);
   ModelJudge asked({api_base});
   const auto judge = [&](const Pool& pool, Question& question) {
     return asked.Answer(pool, question);

@@ -4,7 +4,7 @@
 #include "base/errors.h"
 #include "client/cli/commands.h"
 #include "client/cli/signals.h"
-#include "client/cpp/channel.h"
+#include "coppice/channel.h"
 #include "server/rpc/daemon.h"
 #include "server/web/web_server.h"
 

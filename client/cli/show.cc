@@ -36,6 +36,7 @@ std::string Facts(const v1::GetCandidateResponse& shown) {
     text += Row("near", absl::StrCat("#", near.region_id(), ", whose region held ", near.crowd(),
                                      " before it"));
   absl::StrAppend(&text, Row("spent", SpendText(candidate.usage())), ResultText(candidate));
+  text += Row("cut off", candidate.cut_off());
   text += Row("left out", absl::StrJoin(candidate.left_out(), "\n"));
   for (const v1::Verdict& verdict : shown.verdicts()) {
     text +=

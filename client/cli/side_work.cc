@@ -24,7 +24,10 @@ absl::Status SideWork::Finish(const Session& session, const std::vector<v1::Role
       absl::CancelledError("stopped; what was begun is kept, and goes on with the search");
   ASSIGN_OR_RETURN(bool done, is_done());
   ASSIGN_OR_RETURN(auto now, session.client.Send(About<v1::GetProblemRequest>(session.problem)));
-  if (!done && session.own_daemon != nullptr) {
+  // A fault may have come from work that this command has just replaced.
+  const bool faulty = now.summary().pause_reason() == v1::PAUSE_REASON_FAULT;
+  if (done && faulty && session.own_daemon == nullptr) return absl::OkStatus();
+  if ((!done || faulty) && session.own_daemon != nullptr) {
     run_.database = session.database;
     LocalWorker::Options options = run_.WorkerOptions(now.problem());
     const absl::Cleanup tidy = [&] { StateFolder::RemoveAllButResults(options.state_folder); };

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "client/cli/command.h"
-#include "client/cpp/search_client.h"
+#include "coppice/search_client.h"
 #include "server/rpc/daemon.h"
 
 namespace coppice {

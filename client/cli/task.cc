@@ -15,8 +15,8 @@
 #include "client/cli/render_selection.h"
 #include "client/cli/side_work.h"
 #include "client/cli/task_sheet.h"
-#include "client/cpp/worker_client.h"
 #include "client/sheets/answers.h"
+#include "coppice/worker_client.h"
 #include "nlohmann/json.hpp"
 #include "spdlog/spdlog.h"
 
@@ -164,8 +164,10 @@ class TaskDesk : public Command {
       if (const auto late = ReportOf(answer, problem_, generation); late.ok()) {
         reports.push_back(*late);
       } else {
-        spdlog::warn("{} is not used: task {} has been answered, or is no longer needed",
-                     answer.place, answer.task_id);
+        spdlog::warn(
+            "{} is not used: task {} has been answered, or is no longer needed. `coppice overrule "
+            "ID --score NUMBER` corrects a result",
+            answer.place, answer.task_id);
       }
     }
     return reports;

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "base/enums.h"
 #include "base/errors.h"
 #include "base/patch/apply.h"
@@ -22,7 +23,16 @@ namespace {
 
 constexpr int64_t kMostAgentsAtOnce = 5;
 
-std::string AttemptText(const v1::Candidate& attempt) {
+// A try has flags where a problem file has keys.
+absl::Status InFlags(const absl::Status& status) {
+  return {status.code(),
+          absl::StrReplaceAll(status.message(), {{"under `ignore`", "under --ignore"},
+                                                 {"`paths`", "--show"},
+                                                 {"repository.editable", "--editable"},
+                                                 {"repository.include", "--include"}})};
+}
+
+std::string AttemptText(const v1::Candidate& attempt, bool tested) {
   const double fixed = attempt.metrics().contains("fixed") ? attempt.metrics().at("fixed") : 0;
   std::string text = absl::StrCat("#", attempt.id(), " by ", attempt.expansion().generator(), ": ");
   if (attempt.duplicate_of() != 0)
@@ -30,11 +40,13 @@ std::string AttemptText(const v1::Candidate& attempt) {
   const v1::Failure& failure =
       attempt.waivers().empty() ? attempt.failure() : attempt.waivers(0).failure();
   if (failure.message().empty()) {
-    text += attempt.has_score() ? "breaks no test" : Word(attempt.status());
+    text +=
+        attempt.has_score() ? (tested ? "breaks no test" : "not tested") : Word(attempt.status());
   } else {
     absl::StrAppend(
         &text, failure.stage().empty() ? "" : "fails the tests: ", OneLine(failure.message(), 300));
   }
+  if (!attempt.cut_off().empty()) text += "; its agent did not finish";
   return fixed > 0 ? absl::StrCat(text, "; mends ", fixed, " that failed before") : text;
 }
 
@@ -54,17 +66,22 @@ class Trier : public Command {
 
   absl::StatusOr<int> Run() override {
     const fs::path tries = out_.empty() ? DefaultStateFolder() / "tries" : fs::path(out_);
-    ASSIGN_OR_RETURN(const ProblemFile made, problem_.Make({RealPath(tries)}));
-    run_.out = out_.empty() ? FolderFor(tries, IdentityOf(made)) : tries;
+    const auto asked = problem_.Make({RealPath(tries)});
+    if (!asked.ok()) return InFlags(asked.status());
+    const ProblemFile& made = *asked;
+    const std::string identity = IdentityOf(made);
+    run_.out = out_.empty() ? FolderFor(tries, identity) : tries;
     run_.database = run_.out / "coppice.db";
     run_.best = run_.out / "best.diff";
     run_.quiet = true;
     if (std::error_code error; fs::exists(run_.database, error)) {
-      if (fresh_)
-        return absl::InvalidArgumentError(
-            "--fresh needs another --out, since that folder holds a try");
+      if (fresh_ || ReadFile(run_.out / kIdentity, kKiB).value_or("") != identity)
+        return absl::InvalidArgumentError(run_.out.string() +
+                                          " holds another try; name a new folder with --out");
       spdlog::info("this was tried before, so it goes on from there; --fresh starts anew");
     }
+    RETURN_IF_ERROR(MakeFolders(run_.out));
+    RETURN_IF_ERROR(ReplaceFile(run_.out / kIdentity, identity));
     if (!run_.workers)
       run_.workers = std::min(made.problem.budget().candidates(), kMostAgentsAtOnce);
     run_.afterwards = [&](const SearchClient& client, const v1::Summary& summary) {
@@ -96,8 +113,8 @@ class Trier : public Command {
     for (const v1::Generator& generator : made.problem.generators())
       Remark(Row(generator.name(), OneLine(CommandText(generator.command()), 200)));
     Remark(Row("attempts", absl::StrJoin(attempts, "\n",
-                                         [](std::string* text, const v1::Candidate& each) {
-                                           *text += AttemptText(each);
+                                         [&](std::string* text, const v1::Candidate& each) {
+                                           *text += AttemptText(each, problem_.has_tests());
                                          })) +
            Row("classes", ClassesText(summary)));
     if (summary.best().has_selection_id()) {
@@ -140,6 +157,7 @@ class Trier : public Command {
     return absl::OkStatus();
   }
 
+  static constexpr char kIdentity[] = "identity";
   static constexpr char kInVain[] = "no-patch";
 
   TryProblem problem_;

@@ -1,5 +1,6 @@
 #include "client/cli/try_problem.h"
 
+#include <unistd.h>
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -7,6 +8,7 @@
 #include "base/errors.h"
 #include "base/hash.h"
 #include "base/json.h"
+#include "base/text.h"
 #include "base/times.h"
 #include "base/units.h"
 #include "client/cli/selector_flags.h"
@@ -66,6 +68,8 @@ void TryProblem::Declare(Flags& flags) {
   flags.Repeated("--agent", "CMD", agents_,
                  "A shell command that edits the files of its working directory. It has the issue "
                  "on its standard input, and in $COPPICE_ISSUE. Several take turns");
+  flags.Repeated("--recipe", "NAME", recipes_,
+                 "A well-known agent: claude, codex or gemini, with :MODEL if wished");
   flags.Text("--test", "CMD", test_,
              "Runs the tests, at the top of the repository and in a sandbox");
   flags.Number("-n", attempts_, 1, 100,
@@ -95,18 +99,22 @@ absl::StatusOr<std::string> TryProblem::Issue() const {
 }
 
 absl::Status TryProblem::AddGenerators(v1::Problem& problem) const {
-  if (agents_.empty() && model_.empty())
-    return absl::InvalidArgumentError("name who makes the attempts: --agent CMD, or --model NAME");
+  const int64_t agents = std::ssize(agents_) + std::ssize(recipes_);
+  if (agents == 0 && model_.empty())
+    return absl::InvalidArgumentError(
+        "name who makes the attempts: --agent CMD, --recipe NAME or --model NAME");
   for (const std::string& agent : agents_) {
     v1::Generator& generator = *problem.add_generators();
     generator.set_name(absl::StrCat("agent-", problem.generators_size()));
     generator.mutable_command()->set_shell(agent);
+  }
+  for (const std::string& recipe : recipes_) problem.add_generators()->set_recipe(recipe);
+  for (v1::Generator& generator : *problem.mutable_generators()) {
     ASSIGN_OR_RETURN(*generator.mutable_timeout(), ReadTime("--timeout", agent_timeout_));
   }
-  if (agents_.empty()) problem.add_generators()->mutable_agent();
-  problem.mutable_budget()->set_candidates(
-      attempts_.value_or(std::max(kUsualAttempts, std::ssize(agents_))));
-  if (problem.budget().candidates() < std::ssize(agents_))
+  if (agents == 0) problem.add_generators()->mutable_agent();
+  problem.mutable_budget()->set_candidates(attempts_.value_or(std::max(kUsualAttempts, agents)));
+  if (problem.budget().candidates() < agents)
     spdlog::warn("-n is below the number of agents, so not all get a turn");
   return absl::OkStatus();
 }
@@ -155,7 +163,9 @@ std::string IdentityOf(const ProblemFile& made) {
              generator.command().shell(), absl::ByAnyChar(" \t\n'\""), absl::SkipEmpty())) {
       const fs::path file = absl::StartsWith(word, "/") ? fs::path(std::string(word))
                                                         : FindProgram(std::string(word));
-      if (std::error_code error; fs::is_regular_file(file, error))
+      // An agent's script is a part of the try. Its log is none.
+      if (access(file.c_str(), X_OK) == 0 ||
+          IsOneOf(file.extension().string(), {".py", ".sh", ".js"}))
         identity += HashOf(ReadFile(file, kMiB).value_or(""));
     }
   }

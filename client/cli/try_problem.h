@@ -12,6 +12,8 @@ class TryProblem {
   // Of the repository that holds the present folder, or else of that folder.
   absl::StatusOr<ProblemFile> Make(const std::vector<fs::path>& skipped) const;
 
+  bool has_tests() const { return test_ != "true"; }
+
  private:
   absl::StatusOr<std::string> Issue() const;
   absl::Status AddGenerators(v1::Problem& problem) const;
@@ -20,6 +22,7 @@ class TryProblem {
   std::string issue_;
   std::string issue_file_;
   std::vector<std::string> agents_;
+  std::vector<std::string> recipes_;
   std::string model_;
   std::optional<int64_t> attempts_;
   std::string agent_timeout_ = "1h";

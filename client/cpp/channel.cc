@@ -1,4 +1,4 @@
-#include "client/cpp/channel.h"
+#include "coppice/channel.h"
 
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>

@@ -1,10 +1,11 @@
-#include "client/cpp/search_client.h"
+#include "coppice/search_client.h"
 
 #include <fcntl.h>
 #include <grpcpp/channel.h>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/string_view.h"
+#include "base/files.h"
 #include "base/thread_pool.h"
 #include "client/cpp/calls.h"
 #include "coppice/v1/search_service.grpc.pb.h"
@@ -59,6 +60,17 @@ COPPICE_UNARY(Decide)
 COPPICE_UNARY(TakeTask)
 COPPICE_UNARY(FindMissingBlobs)
 #undef COPPICE_UNARY
+
+absl::Status SearchClient::StreamCandidates(
+    const v1::StreamCandidatesRequest& request, const std::stop_token& stop,
+    const std::function<void(const v1::StreamCandidatesResponse&)>& take) const {
+  Call call(address_, {.stop = stop});
+  return call.Drain(stub_->calls.StreamCandidates(call.context(), request),
+                    [&](const v1::StreamCandidatesResponse& item) {
+                      take(item);
+                      return absl::OkStatus();
+                    });
+}
 
 absl::Status SearchClient::StreamEvents(const v1::StreamEventsRequest& request,
                                         const std::stop_token& stop,

@@ -1,4 +1,4 @@
-#include "client/cpp/worker_client.h"
+#include "coppice/worker_client.h"
 
 #include <grpcpp/channel.h>
 

@@ -1,191 +1,262 @@
 #include "client/openevolve/config.h"
 
-#include <re2/re2.h>
-#include <yaml-cpp/yaml.h>
-
 #include <algorithm>
 #include <cmath>
-#include <map>
 
-#include "absl/strings/str_replace.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "base/errors.h"
+#include "base/json.h"
 #include "base/limits.h"
 #include "base/problem/wording.h"
 #include "base/text.h"
 #include "base/times.h"
-#include "base/units.h"
+#include "client/drop_in/section.h"
+#include "client/openevolve/keys.h"
+#include "client/openevolve/templates.h"
+#include "nlohmann/json.hpp"
+#include "re2/re2.h"
 
 namespace coppice::openevolve {
 namespace {
 
+using drop_in::Section;
+
+constexpr char kAdapter[] =
+#include "openevolve_adapter.py.inc"
+    ;
+constexpr char kAdapterName[] = "openevolve_adapter.py";
+
 constexpr int64_t kUsualIterations = 10'000;
 constexpr double kUsualTimeoutSeconds = 300;
 
-// One map of the file. It hands out each value once, so what is left at the end was not used. A
-// wrong value throws, as those of yaml-cpp do.
-class Section {
+class Reader {
  public:
-  Section(const YAML::Node& node, std::string prefix, std::vector<std::string>& unused)
-      : prefix_(std::move(prefix)), unused_(unused) {
-    if (!node.IsNull() && !node.IsMap())
-      throw YAML::Exception(node.Mark(), "`key: value` pairs are expected here");
-    for (const auto& entry : node) {
-      values_.erase(entry.first.Scalar());
-      if (!entry.second.IsNull()) values_.emplace(entry.first.Scalar(), entry.second);
-    }
-  }
-  Section(const Section&) = delete;
-  ~Section() {
-    for (const auto& [key, value] : values_) unused_.push_back(prefix_ + OneLine(ToUtf8(key), 100));
+  Reader(const Request& request, Config& config)
+      : request_(request),
+        config_(config),
+        problem_(config.source.problem),
+        stage_(*problem_.add_stages()) {}
+
+  void Read(Section top) {
+    problem_.mutable_budget()->set_candidates(
+        top.Count("max_iterations").value_or(kUsualIterations));
+    problem_.mutable_search()->set_seed(top.Count("random_seed").value_or(42));
+    // Below 1, it is no count of iterations.
+    problem_.mutable_stop()->set_patience(
+        std::llround(std::max(0.0, top.Number("early_stopping_patience", -1e9).value_or(0))));
+    problem_.mutable_candidate()->set_max_size_bytes(
+        std::min(top.Count("max_code_length").value_or(0), kMaxCandidateBytes));
+    by_diffs_ = top.IsOn("diff_based_evolution");
+    if (!by_diffs_)
+      (*problem_.mutable_prompt()->mutable_wording())["edit_format"] =
+          UsualWording().at("whole_format");
+    config_.log_level = top.Text("log_level").value_or("INFO");
+    config_.log_folder = top.Text("log_dir").value_or("");
+    ReadDatabase(top.Within("database"));
+    ReadPrompt(top.Within("prompt"));
+    ReadEvaluator(top.Within("evaluator"));
+    ReadModels(top.Within("llm"));
+    // None of its keys is read, but each is to be named.
+    top.Within("evolution_trace");
   }
 
-  YAML::Node Take(const std::string& key) {
-    const auto entry = values_.extract(key);
-    return entry ? entry.mapped() : YAML::Node();
-  }
-  Section Within(const std::string& key) { return {Take(key), prefix_ + key + ".", unused_}; }
-
-  std::optional<std::string> Text(const std::string& key) {
-    const YAML::Node node = Take(key);
-    if (node.IsNull()) return std::nullopt;
-    Expect(node.IsScalar(), node, key, "text");
-    return ToUtf8(node.Scalar());
-  }
-
-  std::optional<double> Number(const std::string& key, double least = 0) {
-    const YAML::Node node = Take(key);
-    if (node.IsNull()) return std::nullopt;
-    const auto number = ParseNumber(node.Scalar());
-    Expect(number && *number >= least && *number < 9e15, node, key, "a number, 0 or more");
-    return number;
-  }
-
-  std::optional<int64_t> Count(const std::string& key) {
-    const auto number = Number(key);
-    return number ? std::optional(std::llround(*number)) : std::nullopt;
-  }
-
-  bool IsOn(const std::string& key) {
-    const YAML::Node node = Take(key);
-    bool on = true;
-    Expect(node.IsNull() || YAML::convert<bool>::decode(node, on), node, key, "true or false");
-    return on;
-  }
-
-  std::vector<YAML::Node> List(const std::string& key) {
-    const YAML::Node node = Take(key);
-    Expect(node.IsNull() || node.IsSequence(), node, key, "a list");
-    return {node.begin(), node.end()};
-  }
-
-  void Expect(bool holds, const YAML::Node& node, const std::string& key,
-              const std::string& what) const {
-    if (!holds) throw YAML::Exception(node.Mark(), prefix_ + key + " must be " + what);
-  }
+  std::set<std::string>& unread() { return unread_; }
 
  private:
-  std::map<std::string, YAML::Node> values_;
-  const std::string prefix_;
-  std::vector<std::string>& unused_;
+  void SetArgument(const std::string& name, const std::string& value) {
+    (*stage_.mutable_python()->mutable_arguments())[name] = value;
+  }
+
+  void ReadDatabase(Section database) {
+    features_ = database.Texts("feature_dimensions");
+    if (!features_.empty()) SetArgument("features", Dump(features_));
+    if (!request_.map_elites) {
+      if (!features_.empty()) unread_.insert("database.feature_dimensions");
+      return;
+    }
+    v1::SearchSettings& search = *problem_.mutable_search();
+    config_.islands =
+        std::clamp<int64_t>(database.Count("num_islands").value_or(config_.islands), 1, 100);
+    search.set_islands(static_cast<int>(config_.islands));
+    search.set_migration_interval(static_cast<int>(
+        std::min<int64_t>(database.Count("migration_interval").value_or(50), 1'000'000)));
+    const YAML::Node bins = database.Take("feature_bins");
+    for (const std::string& name :
+         features_.empty() ? std::vector<std::string>{"complexity", "diversity"} : features_) {
+      v1::Feature& feature = *search.add_features();
+      // A metric of the evaluator's goes before a built-in feature of its name.
+      const bool own =
+          RE2::PartialMatch(evaluator_text_, absl::StrCat("[\"']", RE2::QuoteMeta(name), "[\"']"));
+      feature.set_metric(own                        ? name
+                         : name == "complexity"     ? "size"
+                         : name == "diversity"      ? "drift"
+                         : name.starts_with("llm_") ? "llm." + name.substr(4)
+                                                    : name);
+      feature.set_bins((bins.IsMap() ? bins[name] : bins).as<int>(0));
+    }
+  }
+
+  std::string TakeTemplate(const std::string& name) {
+    const auto found = templates_.extract(name + ".txt");
+    return found ? found.mapped() : "";
+  }
+
+  void ReadPrompt(Section prompt) {
+    const YAML::Node folder = prompt.Take("template_dir");
+    if (folder.IsScalar()) {
+      const auto found = ReadTemplates(request_.config.parent_path() / folder.Scalar());
+      if (!found.ok()) throw YAML::Exception(folder.Mark(), MessageOf(found.status()));
+      templates_ = *found;
+    }
+    std::string message = prompt.Text("system_message").value_or("system_message");
+    // One word names a template.
+    if (RE2::FullMatch(message, R"(\s*\w*\s*)"))
+      message = TakeTemplate(std::string(absl::StripAsciiWhitespace(message)));
+    problem_.set_statement(
+        message.empty() ? "Improve the program, so that its evaluator scores it higher." : message);
+    std::map<std::string, std::string> fixed = {
+        {"feature_dimensions", absl::StrJoin(features_, ", ")}};
+    if (const std::string user = TakeTemplate(by_diffs_ ? "diff_user" : "full_rewrite_user");
+        !user.empty()) {
+      for (const auto& entry : prompt.Take("template_variations"))
+        fixed[entry.first.Scalar()] =
+            entry.second.IsSequence() ? entry.second[0].as<std::string>("") : "";
+      problem_.mutable_prompt()->set_layout(LayoutOf(user, fixed));
+    }
+    const auto top = prompt.Count("num_top_programs");
+    const auto diverse = prompt.Count("num_diverse_programs");
+    if (top || diverse)
+      problem_.mutable_prompt()->set_inspirations(
+          static_cast<int>(std::min<int64_t>(top.value_or(3) + diverse.value_or(2), 8)));
+    const auto bytes = prompt.Count("max_artifact_bytes");
+    const std::string enabled = Environment("ENABLE_ARTIFACTS");
+    if (!prompt.IsOn("include_artifacts") ||
+        (!enabled.empty() && !absl::EqualsIgnoreCase(enabled, "true"))) {
+      SetArgument("artifact_bytes", "0");
+    } else if (bytes) {
+      SetArgument("artifact_bytes", absl::StrCat(*bytes));
+    }
+  }
+
+  void ReadEvaluator(Section evaluator) {
+    absl::Duration timeout =
+        absl::Seconds(evaluator.Number("timeout").value_or(kUsualTimeoutSeconds));
+    stage_.set_memory_bytes(std::min(evaluator.Count("memory_limit_mb").value_or(0), kGiB) * kMiB);
+    config_.workers =
+        std::clamp<int64_t>(evaluator.Count("parallel_evaluations").value_or(1), 1, 1024);
+    const std::vector<double> thresholds = evaluator.Numbers("cascade_thresholds");
+    if (evaluator.IsOn("cascade_evaluation") &&
+        absl::StrContains(evaluator_text_, "evaluate_stage1")) {
+      SetArgument("thresholds", Dump(thresholds.empty() ? std::vector{0.5, 0.75} : thresholds));
+      // The timeout is for each of the cascade's functions.
+      timeout *= absl::StrContains(evaluator_text_, "evaluate_stage3")   ? 3
+                 : absl::StrContains(evaluator_text_, "evaluate_stage2") ? 2
+                                                                         : 1;
+    }
+    *stage_.mutable_timeout() = ToProto(timeout);
+    if (evaluator.IsOn("use_llm_feedback", false)) {
+      config_.feedback_weight =
+          evaluator.Number("llm_feedback_weight").value_or(config_.feedback_weight);
+      v1::Stage& review = *problem_.add_stages();
+      review.set_name("llm");
+      *review.mutable_rubric() = RubricOf(TakeTemplate("evaluation"));
+    }
+    for (const auto& [name, text] : templates_) unread_.insert("the template " + name);
+  }
+
+  void ReadRequestFields(Section& from, v1::Generator& generator, std::string& provider) {
+    v1::Model& model = *generator.mutable_model();
+    provider = from.Text("provider").value_or(provider);
+    if (const auto base = from.Text("api_base")) model.set_api_base(*base);
+    if (const auto temperature = from.Number("temperature")) model.set_temperature(*temperature);
+    if (const auto top_p = from.Number("top_p")) model.set_top_p(*top_p);
+    if (const auto tokens = from.Count("max_tokens")) model.set_max_tokens(*tokens);
+    if (const auto effort = from.Text("reasoning_effort")) model.set_reasoning_effort(*effort);
+    if (const auto seconds = from.Number("timeout"))
+      *generator.mutable_timeout() = ToProto(absl::Seconds(*seconds));
+    const std::string key = from.Text("api_key").value_or("");
+    if (key.empty() || RE2::FullMatch(key, R"(\$\{(\w+)\})", model.mutable_api_key_env())) return;
+    model.set_api_key_env(absl::StrCat("COPPICE_KEY_", config_.source.keys.size() + 1));
+    config_.source.keys[model.api_key_env()] = key;
+  }
+
+  // With the settings of `llm`, and then its own.
+  v1::Generator ReadModel(const YAML::Node& node, const std::string& prefix) {
+    Section own(node, prefix, unread_);
+    v1::Generator generator = usual_;
+    std::string provider = provider_;
+    const auto name = own.Text("name");
+    own.Expect(name.has_value(), node, "name", "given");
+    generator.mutable_model()->set_name(*name);
+    generator.set_weight(own.Number("weight").value_or(1));
+    ReadRequestFields(own, generator, provider);
+    drop_in::FitToReasoningModel(*generator.mutable_model());
+    if (provider == "claude_code") generator.set_recipe("claude:" + *name);
+    return generator;
+  }
+
+  void ReadModels(Section llm) {
+    if (request_.config.empty())
+      usual_.mutable_model()->set_api_base(Environment("OPENAI_API_BASE"));
+    ReadRequestFields(llm, usual_, provider_);
+    const bool replaced = !request_.primary_model.empty() || !request_.secondary_model.empty();
+    std::vector<YAML::Node> models;
+    for (const auto& [key, flag, weight] :
+         {std::tuple("primary_model", request_.primary_model, 1.0),
+          std::tuple("secondary_model", request_.secondary_model, 0.2)}) {
+      const std::string listed = llm.Text(key).value_or("");
+      YAML::Node model;
+      model["name"] = replaced ? flag : listed;
+      model["weight"] = llm.Number(absl::StrCat(key, "_weight")).value_or(weight);
+      if (!model["name"].Scalar().empty()) models.push_back(model);
+    }
+    for (const YAML::Node& model : llm.List("models")) {
+      if (!replaced) models.push_back(model);
+    }
+    for (const YAML::Node& node : models) {
+      if (const v1::Generator generator = ReadModel(node, "llm.models."); generator.weight() > 0)
+        *problem_.add_generators() = generator;
+    }
+    if (problem_.stages_size() == 1) return;
+    if (const std::vector<YAML::Node> judges = llm.List("evaluator_models"); !judges.empty())
+      *problem_.mutable_stages(1)->mutable_rubric()->mutable_model() =
+          ReadModel(judges[0], "llm.evaluator_models.").model();
+  }
+
+  const Request& request_;
+  Config& config_;
+  v1::Problem& problem_;
+  v1::Stage& stage_;
+  const std::string evaluator_text_ =
+      ReadFile(request_.evaluator, kMaxResultFileBytes).value_or("");
+  std::set<std::string> unread_;
+  bool by_diffs_ = true;
+  std::vector<std::string> features_;
+  Templates templates_;
+  // What all models share.
+  v1::Generator usual_;
+  std::string provider_;
 };
-
-void ReadRequestFields(Section& from, Config& config, v1::Generator& generator) {
-  v1::Model& model = *generator.mutable_model();
-  if (const auto base = from.Text("api_base")) model.set_api_base(*base);
-  if (const auto temperature = from.Number("temperature")) model.set_temperature(*temperature);
-  if (const auto top_p = from.Number("top_p")) model.set_top_p(*top_p);
-  if (const auto tokens = from.Count("max_tokens")) model.set_max_tokens(*tokens);
-  if (const auto effort = from.Text("reasoning_effort")) model.set_reasoning_effort(*effort);
-  if (const auto seconds = from.Number("timeout"))
-    *generator.mutable_timeout() = ToProto(absl::Seconds(*seconds));
-  const std::string key = from.Text("api_key").value_or("");
-  if (key.empty() || RE2::FullMatch(key, R"(\$\{(\w+)\})", model.mutable_api_key_env())) return;
-  model.set_api_key_env(absl::StrCat("COPPICE_KEY_", config.keys.size() + 1));
-  config.keys[model.api_key_env()] = key;
-}
-
-void ReadModels(Section llm, Config& config) {
-  ReadRequestFields(llm, config, config.usual_generator);
-  config.primary_weight = llm.Number("primary_model_weight").value_or(config.primary_weight);
-  config.secondary_weight = llm.Number("secondary_model_weight").value_or(config.secondary_weight);
-  if (const auto name = llm.Text("primary_model")) config.AddModel(*name, config.primary_weight);
-  if (const auto name = llm.Text("secondary_model"))
-    config.AddModel(*name, config.secondary_weight);
-  for (const YAML::Node& node : llm.List("models")) {
-    Section model(node, "llm.models.", config.unused);
-    const auto name = model.Text("name");
-    llm.Expect(name.has_value(), node, "models", "a list in which each has a `name`");
-    if (v1::Generator* added = config.AddModel(*name, model.Number("weight").value_or(1)))
-      ReadRequestFields(model, config, *added);
-  }
-}
-
-void ReadEvaluator(Section evaluator, Config& config) {
-  v1::Stage& stage = *config.problem.add_stages();
-  *stage.mutable_timeout() =
-      ToProto(absl::Seconds(evaluator.Number("timeout").value_or(kUsualTimeoutSeconds)));
-  stage.set_memory_bytes(std::min(evaluator.Count("memory_limit_mb").value_or(0), kGiB) * kMiB);
-  config.workers =
-      std::clamp<int64_t>(evaluator.Count("parallel_evaluations").value_or(1), 1, 1024);
-  const std::vector<YAML::Node> thresholds = evaluator.List("cascade_thresholds");
-  if (!thresholds.empty()) config.cascade_thresholds.emplace();
-  for (const YAML::Node& node : thresholds) {
-    const auto threshold = ParseNumber(node.Scalar());
-    evaluator.Expect(threshold.has_value(), node, "cascade_thresholds", "a list of numbers");
-    config.cascade_thresholds->push_back(*threshold);
-  }
-  if (!evaluator.IsOn("cascade_evaluation")) config.cascade_thresholds.reset();
-}
-
-void ReadAll(Section top, Config& config) {
-  v1::Problem& problem = config.problem;
-  problem.mutable_budget()->set_candidates(top.Count("max_iterations").value_or(kUsualIterations));
-  problem.mutable_search()->set_seed(top.Count("random_seed").value_or(42));
-  // Below 1, it is no count of iterations.
-  problem.mutable_stop()->set_patience(
-      std::llround(std::max(0.0, top.Number("early_stopping_patience", -1e9).value_or(0))));
-  problem.mutable_candidate()->set_max_size_bytes(
-      std::min(top.Count("max_code_length").value_or(0), kMaxCandidateBytes));
-  if (!top.IsOn("diff_based_evolution"))
-    (*problem.mutable_prompt()->mutable_wording())["edit_format"] =
-        UsualWording().at("whole_format");
-  config.log_level = top.Text("log_level").value_or("INFO");
-  ReadModels(top.Within("llm"), config);
-  ReadEvaluator(top.Within("evaluator"), config);
-  const std::string message = top.Within("prompt").Text("system_message").value_or("");
-  // One word names a template of OpenEvolve's.
-  problem.set_statement(RE2::FullMatch(message, R"(\s*\w*\s*)")
-                            ? "Improve the program, so that its evaluator scores it higher."
-                            : message);
-}
 
 }  // namespace
 
-absl::StatusOr<Config> Config::Load(const fs::path& file) {
-  const auto text = file.empty() ? std::string() : ReadTextFile(file, kMaxProblemFileBytes);
-  if (!text.ok()) return absl::InvalidArgumentError(text.status().message());
-  Config config;
-  if (file.empty())
-    config.usual_generator.mutable_model()->set_api_base(Environment("OPENAI_API_BASE"));
-  try {
-    ReadAll(
-        {YAML::Load(absl::StrReplaceAll(*text, {{"\r\n", "\n"}, {"\r", "\n"}})), "", config.unused},
-        config);
-  } catch (const YAML::Exception& error) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(file.string(), ":", error.mark.line + 1, ": ", error.msg));
-  }
-  std::ranges::sort(config.unused);
-  config.unused.erase(std::unique(config.unused.begin(), config.unused.end()), config.unused.end());
+absl::StatusOr<Config> Config::Load(const Request& request) {
+  Config config = {{.initial = request.initial,
+                    .evaluator = request.evaluator,
+                    .config = request.config,
+                    .outputs = {request.evaluator.parent_path() / "openevolve_output"},
+                    .adapter = {{kAdapterName, kAdapter}}}};
+  config.source.problem.set_name("openevolve");
+  Reader reader(request, config);
+  RETURN_IF_ERROR(drop_in::ReadConfig(request.config, [&](const YAML::Node& top) {
+    reader.Read({top, "", reader.unread()});
+  }));
+  config.source.problem.mutable_stages(0)->mutable_python()->set_function(
+      absl::StrCat(drop_in::kOwnFolder, kAdapterName, ":evaluate"));
+  WarnOfUnread(reader.unread());
   return config;
-}
-
-v1::Generator* Config::AddModel(const std::string& name, double weight) {
-  if (weight == 0) return nullptr;
-  v1::Generator& generator = *problem.add_generators() = usual_generator;
-  generator.mutable_model()->set_name(name);
-  generator.set_weight(weight);
-  return &generator;
 }
 
 }  // namespace coppice::openevolve

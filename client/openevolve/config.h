@@ -1,37 +1,37 @@
 #pragma once
 
-#include <map>
-#include <optional>
+#include <set>
 #include <string>
-#include <vector>
 
-#include "absl/status/statusor.h"
-#include "base/files.h"
-#include "coppice/v1/problem.pb.h"
+#include "client/drop_in/task.h"
 
 namespace coppice::openevolve {
 
+// What the command line says before the config is read.
+struct Request {
+  fs::path initial;
+  fs::path evaluator;
+  // Empty for the defaults.
+  fs::path config;
+  // Either replaces the config's models.
+  std::string primary_model;
+  std::string secondary_model;
+  // The settings of the grid and the islands are read only for that policy.
+  bool map_elites = false;
+};
+
 // What an OpenEvolve config file sets. A request field that it leaves out is not sent.
 struct Config {
-  // Has the statement, the models, the budget, and the limits of its one stage.
-  v1::Problem problem;
-  // What all models share. It has no name.
-  v1::Generator usual_generator;
-  double primary_weight = 1;
-  double secondary_weight = 0.2;
-  // Keys that the file spells out, by the variable that the problem names in their place.
-  std::map<std::string, std::string> keys;
+  drop_in::Source source;
   std::string log_level;
+  fs::path log_folder;
   int64_t workers = 1;
-  // Nothing with the cascade off.
-  std::optional<std::vector<double>> cascade_thresholds = std::vector{0.5, 0.75};
-  // The keys that were not read, as `database.num_islands`.
-  std::vector<std::string> unused;
+  // For its output.
+  int64_t islands = 5;
+  double feedback_weight = 0.1;
 
-  // An empty path gives the defaults.
-  static absl::StatusOr<Config> Load(const fs::path& file);
-  // Adds a generator, unless its weight is 0.
-  v1::Generator* AddModel(const std::string& name, double weight);
+  // Warns of the keys that it does not honour.
+  static absl::StatusOr<Config> Load(const Request& request);
 };
 
 }  // namespace coppice::openevolve

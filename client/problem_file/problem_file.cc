@@ -68,6 +68,8 @@ void TidyPaths(const fs::path& folder, v1::Problem& problem) {
   for (v1::Stage& stage : *problem.mutable_stages()) {
     MakeRelative(folder, *stage.mutable_private_());
     MakeAbsolute(folder, *stage.mutable_paths());
+    if (const std::string& function = stage.python().function(); function.starts_with("./"))
+      stage.mutable_python()->set_function(function.substr(2));
   }
 }
 
@@ -78,6 +80,11 @@ bool NameJudges(const std::string& name, v1::Problem& problem) {
   std::erase_if(judges, [](const v1::Model* model) { return !model->name().empty(); });
   for (v1::Model* model : judges) model->set_name(name);
   return !judges.empty();
+}
+
+void UseRecipe(const std::string& recipe, v1::Problem& problem) {
+  problem.clear_generators();
+  problem.add_generators()->set_recipe(recipe);
 }
 
 void ChooseGenerators(const std::string& name, bool listed, v1::Problem& problem) {
@@ -109,6 +116,7 @@ void ChooseGenerators(const std::string& name, bool listed, v1::Problem& problem
     models[0]->clear_input_price();
     models[0]->clear_output_price();
     models[0]->clear_cached_input_price();
+    models[0]->clear_cache_write_price();
   }
   models[0]->set_name(name);
 }
@@ -186,15 +194,16 @@ absl::Status Complete(const Overrides& overrides, const std::vector<fs::path>& s
       overrides.policy.empty() ? problem.search().policy() : overrides.policy;
   problem.mutable_search()->set_policy(
       absl::StrReplaceAll(absl::AsciiStrToLower(policy), {{"-", "_"}}));
-  ChooseGenerators(overrides.model, loaded.lines.contains("generators"), problem);
+  if (!overrides.recipe.empty()) UseRecipe(overrides.recipe, problem);
+  const bool listed = loaded.lines.contains("generators") || !overrides.recipe.empty();
+  ChooseGenerators(overrides.model, listed, problem);
   TidyPaths(loaded.folder, problem);
   const bool patches = problem.candidate().kind() == v1::CANDIDATE_KIND_PATCH;
   RETURN_IF_ERROR(patches ? ListRepository(skipped, loaded)
                           : ListFiles(loaded.folder, skipped, problem));
   RETURN_IF_ERROR(loaded.HashFiles());
   RETURN_IF_ERROR(ListContext(loaded));
-  if (patches && !loaded.lines.contains("generators") && !overrides.model.empty() &&
-      NeedsAgent(problem))
+  if (patches && !listed && !overrides.model.empty() && NeedsAgent(problem))
     problem.mutable_generators(0)->mutable_agent();
   if (overrides.verify_only) DropUnusedJudges(problem);
   FillDefaults(problem);

@@ -17,6 +17,7 @@ namespace coppice {
 struct Overrides {
   std::string name;
   std::string model;
+  std::string recipe;
   std::string policy;
   std::optional<int64_t> candidates;
   std::optional<int64_t> seed;

@@ -108,9 +108,7 @@ absl::Status AddOwnFiles(std::vector<fs::path> skipped, ProblemFile& loaded) {
   skipped.push_back(loaded.repository);
   RETURN_IF_ERROR(ListFiles(loaded.folder, skipped, own));
   for (v1::File& file : *own.mutable_files()) {
-    const auto names_it = [&](const v1::Stage& stage) {
-      return Mentions(stage.command(), file.path()) || Mentions(stage.produce(), file.path());
-    };
+    const auto names_it = [&](const v1::Stage& stage) { return Mentions(stage, file.path()); };
     if (!loaded.repository_paths.contains(file.path())) {
       file.set_fixed(true);
       *problem.add_files() = std::move(file);

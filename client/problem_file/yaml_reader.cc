@@ -16,6 +16,8 @@
 #include "base/text.h"
 #include "base/times.h"
 #include "base/units.h"
+#include "client/problem_file/yaml_json.h"
+#include "nlohmann/json.hpp"
 
 namespace coppice {
 namespace {
@@ -154,7 +156,9 @@ class YamlReader {
                          pb::Message& message) {
     if (!node.IsMap()) return Mistake(path, "must be `key: value` pairs");
     for (const auto& pair : node) {
-      const std::string key = KeyOf(pair.first);
+      // Python tells the cases apart.
+      const std::string key =
+          field->name() == "arguments" ? ToUtf8(pair.first.Scalar()) : KeyOf(pair.first);
       const std::string here = absl::StrCat(path, ".", OneLine(key, 100));
       if (!lines_.emplace(here, pair.first.Mark().line + 1).second)
         return Mistake(here, "is given twice");
@@ -175,6 +179,10 @@ class YamlReader {
       return ReadMessage(node, path, message.GetDescriptor(),
                          field->is_repeated() ? *write.AddMessage(&message, field)
                                               : *write.MutableMessage(&message, field));
+    }
+    if (field->name() == "extra_body" && node.IsMap()) {
+      write.SetString(&message, field, Dump(JsonOf(node)));
+      return absl::OkStatus();
     }
     if (!node.IsScalar())
       return Mistake(
@@ -246,8 +254,8 @@ class YamlReader {
     } else if (IsSwitch(type) && (node.IsNull() || Says(node, true))) {
       return absl::OkStatus();
     } else if (!node.IsMap() && !node.IsNull() &&
-               IsOneOf(type->name(), {"Model", "Embedder", "Feature", "Judge", "Manual",
-                                      "Repository", "SelectionSettings"})) {
+               IsOneOf(type->name(), {"Model", "Embedder", "PythonFunction", "Feature", "Judge",
+                                      "Manual", "Repository", "SelectionSettings"})) {
       // A lone value is its first field: the name, the metric, the path.
       return ReadField(node, path, type->field(0), message);
     } else if (node.IsScalar() && type == v1::Selector::descriptor()) {

@@ -97,6 +97,9 @@ absl::StatusOr<double> ReadCellNumber(absl::string_view cell, char separator) {
   if (separator != ';' && RE2::FullMatch(text, R"(-?[1-9]\d{0,2},\d{3})"))
     return absl::InvalidArgumentError(
         quoted + " could have a decimal comma or a thousands separator; write it with neither");
+  // With both marks, the first is for thousands.
+  if (RE2::FullMatch(text, R"(-?\d{1,3}(,\d{3})+\.\d+)")) std::erase(text, ',');
+  if (RE2::FullMatch(text, R"(-?\d{1,3}(\.\d{3})+,\d+)")) std::erase(text, '.');
   const auto number = ParseNumber(absl::StrReplaceAll(text, {{",", "."}}));
   if (!number) return absl::InvalidArgumentError(quoted + " is not a number");
   return percent ? *number / 100 : *number;

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "absl/synchronization/mutex.h"
-#include "client/cpp/worker_client.h"
 #include "client/worker/sandbox/cell.h"
+#include "coppice/worker_client.h"
 
 namespace coppice {
 

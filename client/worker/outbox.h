@@ -3,7 +3,7 @@
 #include <stop_token>
 
 #include "base/files.h"
-#include "client/cpp/worker_client.h"
+#include "coppice/worker_client.h"
 
 namespace coppice {
 

@@ -25,7 +25,9 @@ std::optional<v1::Failure> Objection(const v1::Problem& problem,
   if (!parent) return std::nullopt;
   if (proposal.content() == *parent)
     return MakeFailure(v1::FAILURE_KIND_UNCHANGED, "the answer is exactly its parent");
-  if (problem.candidate().kind() == v1::CANDIDATE_KIND_PATCH) return std::nullopt;
+  if (problem.candidate().kind() == v1::CANDIDATE_KIND_PATCH ||
+      problem.candidate().ignore_markers())
+    return std::nullopt;
   const absl::Status markers = CheckMarkers(*parent, proposal.content());
   if (!markers.ok()) return MakeFailure(v1::FAILURE_KIND_OUTSIDE_BLOCK, markers.message());
   return std::nullopt;
@@ -63,6 +65,7 @@ Entry Screen(const v1::Problem& problem, const std::optional<std::string>& paren
   entry.candidate.set_operation(std::string(Head(proposal.operation(), kMaxNameBytes)));
   entry.candidate.set_approach(TidyApproach(proposal.approach()));
   entry.candidate.set_idea(OneLine(proposal.idea(), kMaxIdeaBytes));
+  entry.candidate.set_cut_off(OneLine(proposal.cut_off(), kMaxIdeaBytes));
   for (const std::string& path : proposal.left_out()) {
     if (entry.candidate.left_out_size() < kMostLeftOut)
       entry.candidate.add_left_out(OneLine(path, kMaxIdeaBytes));

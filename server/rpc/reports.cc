@@ -122,6 +122,7 @@ absl::StatusOr<Finding> PrepareVerdict(v1::Verdict verdict) {
   if (const auto excess = Oversize(verdict))
     return Error(v1::ERROR_REASON_TOO_LARGE, "the verdict ", *excess);
   verdict.clear_reviews();
+  MaskAndCut(*verdict.mutable_blocked(), kKiB);
   auto& ruled_out = *verdict.mutable_ruled_out();
   if (ruled_out.size() > kMaxRuledOut)
     ruled_out.DeleteSubrange(kMaxRuledOut, ruled_out.size() - kMaxRuledOut);
@@ -186,7 +187,8 @@ absl::Status CheckUsage(const v1::Usage& usage) {
     return amount >= 0 && static_cast<double>(amount) <= 1e12;
   };
   return Require(plausible(usage.input_tokens()) && plausible(usage.output_tokens()) &&
-                     plausible(usage.cost_usd()),
+                     plausible(usage.cost_usd()) && plausible(usage.cached_tokens()) &&
+                     plausible(usage.reasoning_tokens()),
                  "usage is out of range");
 }
 

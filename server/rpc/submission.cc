@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include <cmath>
 #include "absl/strings/str_join.h"
 #include "base/failure.h"
 #include "base/limits.h"
@@ -80,7 +81,8 @@ absl::Status ScreenSeeds(storage::Reader& reader, Submission& submission) {
     const std::string field = absl::StrCat("candidate.seeds[", i, "]");
     v1::Proposal seed;
     ASSIGN_OR_RETURN(*seed.mutable_content(), ReadText(reader, problem, path, field));
-    if (const auto parts = SplitAtMarkers(seed.content()); !parts.ok() && !patches) {
+    if (const auto parts = SplitAtMarkers(seed.content());
+        !parts.ok() && !patches && !problem.candidate().ignore_markers()) {
       return Error(v1::ERROR_REASON_INVALID_PROBLEM, field, ": `", path, "`, ",
                    parts.status().message());
     }
@@ -123,6 +125,13 @@ absl::StatusOr<Entry> PrepareCandidate(Backend& backend,
       Require(request.parent_ids_size() <= kMaxParents, "parent_ids has more than ", kMaxParents));
   v1::Proposal proposal;
   proposal.set_content(request.content());
+  if (request.has_imported()) proposal.set_operation("import");
+  v1::Verdict found;
+  for (const auto& [name, value] : request.imported().metrics()) {
+    if (std::isfinite(value)) (*found.mutable_metrics())[name] = value;
+  }
+  if (const auto excess = Oversize(found))
+    return Error(v1::ERROR_REASON_TOO_LARGE, "`imported` ", *excess);
   Entry entry;
   RETURN_IF_ERROR(backend.database.Read([&](storage::Reader& reader) -> absl::Status {
     ASSIGN_OR_RETURN(const stored::Progress progress, reader.RequireProgress(request.problem()));
@@ -130,9 +139,13 @@ absl::StatusOr<Entry> PrepareCandidate(Backend& backend,
     const auto plan = backend.plans.Get(reader, progress.problem_id(), progress.revision());
     for (const int64_t id : request.parent_ids())
       RETURN_IF_ERROR(reader.RequireCandidate(progress.problem_id(), id).status());
-    if (!request.parent_ids().empty())
+    if (!request.parent_ids().empty() && !request.has_imported())
       parent = reader.GetContent(progress.problem_id(), request.parent_ids(0));
     entry = Screen(plan->problem, parent, proposal, BlobsOf(reader));
+    if (found.metrics().contains(plan->problem.objective().metric())) {
+      *entry.candidate.mutable_metrics() = found.metrics();
+      entry.candidate.set_feedback(HeadAndTail(request.imported().feedback(), kMaxFeedbackBytes));
+    }
     return absl::OkStatus();
   }));
   entry.candidate.set_origin(v1::ORIGIN_SUBMITTED);

@@ -5,6 +5,7 @@
 #include "base/problem/cascade.h"
 #include "base/signals/signal.h"
 #include "base/text.h"
+#include "server/search/baselines.h"
 #include "server/search/leaps.h"
 
 namespace coppice {
@@ -20,6 +21,20 @@ std::string Describe(int64_t id, const v1::Waiver& waiver) {
                       " failed it with", what);
 }
 
+void DescribeTests(const Dossier& dossier, const v1::Stage& stage, const v1::Candidate& winner,
+                   v1::Selection& selection) {
+  if (stage.command().shell() == "true") return selection.add_cautions("no tests were run");
+  selection.add_evidence(absl::StrCat(stage.name(), ": on the untouched code ",
+                                      dossier.progress.stages().at(stage.name()).baseline()));
+  const v1::Baseline baseline =
+      LatestBaseline(dossier.journal(), dossier.id(), stage.name()).baseline();
+  if (baseline.clean_runs() == 0 && baseline.passing().empty() &&
+      (!winner.metrics().contains("fixed") || winner.metrics().at("fixed") == 0))
+    selection.add_cautions(absl::StrCat("no test of stage `", stage.name(),
+                                        "` is known to pass, with #", winner.id(),
+                                        " or without, so it may have checked nothing"));
+}
+
 }  // namespace
 
 void AddCautions(const Dossier& dossier, v1::Selection& selection) {
@@ -27,9 +42,11 @@ void AddCautions(const Dossier& dossier, v1::Selection& selection) {
   const int64_t id = winner.id();
   for (const v1::Stage& stage : dossier.problem.stages()) {
     if (stage.has_regression() && dossier.progress.stages().contains(stage.name()))
-      selection.add_evidence(absl::StrCat(stage.name(), ": on the untouched code ",
-                                          dossier.progress.stages().at(stage.name()).baseline()));
+      DescribeTests(dossier, stage, winner, selection);
   }
+  if (!winner.cut_off().empty())
+    selection.add_cautions(
+        absl::StrCat("the author of #", id, " did not finish: ", winner.cut_off()));
   for (const v1::Waiver& waiver : winner.waivers()) selection.add_cautions(Describe(id, waiver));
   if (const int64_t leap = LeapBehind(dossier, id); leap != 0)
     selection.add_cautions(absl::StrCat(

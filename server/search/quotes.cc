@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/problem/bundle.h"
 #include "base/problem/cascade.h"
+#include "base/problem/models.h"
 #include "base/usage.h"
 #include "server/search/tasks.h"
 
@@ -41,9 +42,10 @@ std::optional<v1::Usage> WorstCase(const v1::Model& model, int64_t prompt_bytes)
   v1::Usage usage;
   usage.set_input_tokens(prompt_bytes);
   usage.set_output_tokens(output);
-  usage.set_cost_usd((static_cast<double>(prompt_bytes) * model.input_price() +
-                      static_cast<double>(output) * model.output_price()) /
-                     1e6);
+  usage.set_cost_usd(
+      (static_cast<double>(prompt_bytes) * std::max(model.input_price(), CacheWritePrice(model)) +
+       static_cast<double>(output) * model.output_price()) /
+      1e6);
   return usage;
 }
 

@@ -88,7 +88,7 @@ void Rounds::Judge(const stored::Task& task, Finding finding) {
   const v1::Candidate before = dossier_.candidate(task.candidate_id());
   v1::Candidate after = before;
   v1::Measurement& measurement = *after.mutable_measurement();
-  measurement.set_round(dossier_.summary().rounds().started());
+  if (measurement.round() == 0) measurement.set_round(dossier_.summary().rounds().started());
   measurement.set_feedback(HeadAndTail(verdict.feedback(), kMaxMessageBytes));
   const std::string& metric =
       stage.has_rubric() && !verdict.metrics().contains(stage.round().by().metric())

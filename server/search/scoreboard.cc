@@ -248,6 +248,7 @@ void Reset(Dossier& dossier) {
   summary.clear_warnings();
   dossier.progress.clear_since_improvement();
   dossier.progress.clear_same_scores();
+  Withdraw(dossier, v1::WARNING_KIND_BLOCKED);
   dossier.progress.clear_groundwork();
   dossier.progress.set_rescored_through(dossier.progress.last_candidate_id());
 

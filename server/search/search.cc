@@ -16,6 +16,17 @@ namespace {
 // A crash forgets at most this much of the time spent.
 constexpr absl::Duration kClockFlushInterval = absl::Seconds(5);
 
+// What is wrong with the problem, if this is a seed's verdict.
+std::optional<std::string> FlawShownBy(const v1::Problem& problem, int stage,
+                                       const v1::Verdict& verdict) {
+  const auto score = verdict.metrics().find(problem.objective().metric());
+  if (problem.stop().blocked() && !verdict.blocked().empty() &&
+      (verdict.has_failure() || score == verdict.metrics().end() || score->second == 0))
+    return absl::StrCat("stages[", stage, "]: for a seed, ", verdict.blocked());
+  const auto missing = MissingMetric(problem, stage, verdict);
+  return missing ? std::optional("objective.metric: for a seed, " + *missing) : std::nullopt;
+}
+
 }  // namespace
 
 Search::Search(World& world, const stored::Progress& progress)
@@ -82,15 +93,17 @@ void Search::RecordVerdict(const stored::Lease& lease, Finding finding) {
   const stored::Task& task = lease.task();
   if (!tasks_.IsOpen(task.id())) return;
   retries_.AfterResult(lease);
-  const auto missing = MissingMetric(dossier_.problem, task.stage(), finding.verdict);
-  if (missing && task.kind() == v1::TASK_KIND_VERIFY &&
+  const auto flaw = FlawShownBy(dossier_.problem, task.stage(), finding.verdict);
+  if (flaw && task.kind() == v1::TASK_KIND_VERIFY &&
       dossier_.candidate(task.candidate_id()).origin() == v1::ORIGIN_SEED) {
     // Every candidate would fail in the same way, each at the price of a call.
     tasks_.Requeue(task);
-    PauseFor(v1::PAUSE_REASON_INVALID_PROBLEM,
-             absl::StrCat("objective.metric: for a seed, ", *missing));
+    PauseFor(v1::PAUSE_REASON_INVALID_PROBLEM, *flaw);
     return;
   }
+  if (!finding.verdict.blocked().empty())
+    Warn(dossier_, v1::WARNING_KIND_BLOCKED,
+         absl::StrCat("for #", task.candidate_id(), ", ", finding.verdict.blocked()));
   if (!GatherReviews(task, finding.verdict)) return;
   finding.Sign(lease, dossier_.world.now);
   switch (task.kind()) {
@@ -299,15 +312,17 @@ const v1::Summary& Search::Summarize() {
   summary.clear_waiting_for();
   summary.clear_awaits_person();
   if (IsRunning()) {
-    for (const std::string& line : dispatcher_.Unattended()) summary.add_waiting_for(line);
     const int64_t manual = tasks_.manual();
     const int64_t selection = selections_.AwaitingSignOff();
+    summary.set_awaits_person(manual + selection > 0 && !dispatcher_.HasAutomaticWork());
+    for (const std::string& line : dispatcher_.Unattended()) {
+      if (!summary.awaits_person()) summary.add_waiting_for(line);
+    }
     if (manual > 0)
       summary.add_waiting_for(
           absl::StrCat(manual, manual == 1 ? " task needs" : " tasks need", " a person"));
     if (selection != 0)
       summary.add_waiting_for(absl::StrCat("selection ", selection, " needs a person's sign-off"));
-    summary.set_awaits_person(manual + selection > 0 && !dispatcher_.HasAutomaticWork());
   }
   return summary;
 }

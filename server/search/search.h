@@ -118,6 +118,8 @@ class Search {
   void Install(v1::Problem problem, const std::vector<std::string>& changes, bool rescored);
   // Fills in what came of it.
   absl::Status CarryOut(v1::Decision& decision, Entry entry);
+  // Returns whether the decision was a correction of a manual result.
+  bool Correct(const v1::Decision& decision);
   absl::Status Ban(v1::Decision& decision);
   absl::Status Unban(v1::Decision& decision);
   absl::Status Choose(v1::Decision& decision);

@@ -4,6 +4,7 @@
 #include "base/errors.h"
 #include "base/limits.h"
 #include "base/problem/approach.h"
+#include "base/problem/cascade.h"
 #include "base/text.h"
 #include "base/times.h"
 #include "server/search/scoreboard.h"
@@ -58,6 +59,7 @@ absl::Status Search::CarryOut(v1::Decision& decision, Entry entry) {
       return Unban(decision);
     case v1::DECISION_KIND_OVERRULE: {
       RETURN_IF_ERROR(RefuseIfCancelled());
+      if (Correct(decision)) return absl::OkStatus();
       ASSIGN_OR_RETURN(const int64_t affected, amender_.Overrule(decision));
       decision.set_affected(affected);
       return absl::OkStatus();
@@ -70,6 +72,39 @@ absl::Status Search::CarryOut(v1::Decision& decision, Entry entry) {
     default:
       return absl::OkStatus();
   }
+}
+
+// It is stored as a later verdict, which a rescoring then takes for the person's answer.
+bool Search::Correct(const v1::Decision& decision) {
+  const v1::Problem& problem = dossier_.problem;
+  const v1::Candidate before = dossier_.candidate(decision.candidate_id());
+  const bool measured = before.has_measurement();
+  const int index = measured ? RoundStage(problem) : ScoringStage(problem);
+  if (!decision.has_score() || !before.has_score() || index < 0 ||
+      !problem.stages(index).has_manual())
+    return false;
+  const v1::Stage& stage = problem.stages(index);
+  const std::string& metric = measured ? stage.round().by().metric() : problem.objective().metric();
+  Finding finding;
+  for (const v1::Verdict& verdict : dossier_.journal().GetVerdicts(dossier_.id(), before.id())) {
+    if (verdict.stage() == stage.name()) finding.verdict = verdict;
+  }
+  (*finding.verdict.mutable_metrics())[metric] = decision.score();
+  finding.verdict.set_worker(decision.who());
+  *finding.verdict.mutable_create_time() = decision.create_time();
+  const stored::Task task =
+      StageTask(problem, measured ? v1::TASK_KIND_ROUND : v1::TASK_KIND_VERIFY, index, before.id());
+  if (measured) {
+    rounds_.Judge(task, std::move(finding));
+    return true;
+  }
+  finding.Store(dossier_, task);
+  v1::Candidate after = before;
+  after.set_score((*after.mutable_metrics())[metric] = decision.score());
+  tree_.Amend(before, std::move(after));
+  scoreboard::Unseat(dossier_);
+  tree_.Rethink();
+  return true;
 }
 
 absl::Status Search::Ban(v1::Decision& decision) {

@@ -1,6 +1,7 @@
 #include "base/enums.h"
 #include "base/errors.h"
 #include "base/failure.h"
+#include "base/problem/command.h"
 #include "base/times.h"
 #include "server/search/search.h"
 
@@ -104,7 +105,7 @@ std::optional<absl::Duration> Search::TimeAllowed(const stored::Task& task,
   const v1::Stage& stage = dossier_.problem.stages(task.stage());
   if (!stage.has_timeout()) return std::nullopt;
   if (stage.has_rubric()) return FromProto(stage.timeout()) + kDeadlineSlack;
-  if (!stage.has_command()) return FromProto(stage.timeout());
+  if (!IsSandboxed(stage)) return FromProto(stage.timeout());
   // It has two steps, or a baseline's runs, and may wait for the cores or GPUs of each other slot.
   return std::min(
              FromProto(stage.timeout()) * std::max(2, stage.regression().runs()) * worker.slots,

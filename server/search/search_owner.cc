@@ -210,6 +210,7 @@ absl::StatusOr<v1::Selection> Search::Select(const v1::SelectionSettings& settin
     return Error(v1::ERROR_REASON_NOTHING_PASSED, "no candidate of `", dossier_.problem.name(),
                  "` has passed");
   if (std::ranges::any_of(settings.by(), HasTrials)) RETURN_IF_ERROR(RefuseIfCancelled());
+  if (const v1::Selection* begun = selections_.Running(settings)) return *begun;
   if (selections_.open() >= kMostOpen)
     return Error(v1::ERROR_REASON_WRONG_STATE, kMostOpen, " selections are open");
   const v1::Selection selection =

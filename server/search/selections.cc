@@ -248,6 +248,15 @@ absl::StatusOr<v1::Selection> Selections::SignOff(const v1::Decision& decision) 
   return *selection;
 }
 
+const v1::Selection* Selections::Running(const v1::SelectionSettings& settings) const {
+  for (const auto& [id, selection] : open_) {
+    if (selection.state() == v1::SELECTION_STATE_RUNNING &&
+        selection.settings().SerializeAsString() == settings.SerializeAsString())
+      return &selection;
+  }
+  return nullptr;
+}
+
 int64_t Selections::AwaitingSignOff() const {
   for (const auto& [id, selection] : open_) {
     if (selection.state() == v1::SELECTION_STATE_AWAITING_SIGN_OFF) return id;

@@ -33,6 +33,8 @@ class Selections {
 
   // Approves or rejects one. Returns it as it then is.
   absl::StatusOr<v1::Selection> SignOff(const v1::Decision& decision);
+  // The one with those settings that is RUNNING, or null.
+  const v1::Selection* Running(const v1::SelectionSettings& settings) const;
   size_t open() const { return open_.size(); }
   // 0 when none waits for a sign-off.
   int64_t AwaitingSignOff() const;

@@ -80,7 +80,9 @@ v1::Candidate Tree::Admit(Entry entry) {
   scoreboard::Arrived(dossier_, candidate);
   strategy_->chooser().Start(candidate.expansion());
   if (candidate.status() == v1::CANDIDATE_STATUS_PENDING) {
-    MoveOn(candidate, -1);
+    // One that was imported with its score has no stage left.
+    const bool scored = candidate.metrics().contains(dossier_.problem.objective().metric());
+    MoveOn(candidate, scored ? dossier_.problem.stages_size() - 1 : -1);
   } else {
     Settle(candidate);
   }

@@ -17,8 +17,8 @@
 #include "base/hash.h"
 #include "base/limits.h"
 #include "base/times.h"
-#include "client/cpp/search_client.h"
-#include "client/cpp/worker_client.h"
+#include "coppice/search_client.h"
+#include "coppice/worker_client.h"
 #include "storage/sqlite.h"
 
 namespace coppice {

@@ -17,6 +17,22 @@ TEST(Regression, ReadsTheLogsOfCommonRunners) {
                                    Pair("g", false)));
 }
 
+TEST(Regression, FindsUnittestsResultAfterADocstringOrOutput) {
+  EXPECT_THAT(
+      TestsInLog(
+          "test_a (m.T)\nAdds. ... ok\ntest_b (m.T) ... WARNING:root:hi\nok\n"
+          "test_c (m.T) ... skipped 'no'\ntest_d (m.T)\nFails. ... FAIL\nFAIL: test_d (m.T)\n"),
+      UnorderedElementsAre(Pair("test_a (m.T)", true), Pair("test_b (m.T)", true),
+                           Pair("test_d (m.T)", false)));
+}
+
+TEST(Regression, AFailureCountsThoughItsPassWasNotSeen) {
+  EXPECT_THAT(CompareWith(BaselineOf({{true, {{"seen", true}}}}),
+                          {false, {{"seen", true}, {"unseen", false}}})
+                  .broken,
+              ElementsAre("unseen"));
+}
+
 TEST(Regression, OnlyTestsThatAlwaysPassedCanBreak) {
   const v1::Baseline baseline =
       BaselineOf({{false, {{"steady", true}, {"flaky", true}, {"bug", false}}},

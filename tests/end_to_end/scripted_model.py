@@ -58,6 +58,8 @@ class Handler(BaseHTTPRequestHandler):
         with self.server.lock:
             self.server.requests.append(request)
             self.server.keys.append(self.headers["Authorization"])
+            self.server.headers.append(self.headers)
+            self.server.paths.append(self.path)
             number = len(self.server.requests)
         answer = self.server.script(number)
         return completion(answer) if isinstance(answer, str) else answer
@@ -76,12 +78,14 @@ class ScriptedModel(ThreadingHTTPServer):
     `embed` takes a text, and gives a vector or a whole response.
     """
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/v1"
         self.lock = threading.Lock()
         self.released = threading.Event()
-        self.requests, self.keys = [], []
+        self.requests, self.keys, self.headers, self.paths = [], [], [], []
         self.script = self.improve
         self.embed = None
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()

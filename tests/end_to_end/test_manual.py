@@ -31,7 +31,8 @@ def test_a_batch_survives_a_spreadsheet(coppice, batch, encoding, delimiter, poi
     ]
     submit(coppice, filled[::-1], *DB, encoding=encoding, delimiter=delimiter)
     assert run(coppice)["best"]["score"] == 2.5
-    assert [(c["score"], c["feedback"]) for c in coppice.export()][0] == (0.5, "trop salé")
+    first = coppice.export()[0]
+    assert (first["score"], first["feedback"]) == (0.5, "trop salé")
 
 
 def test_a_sheet_in_another_encoding_is_refused_by_name(coppice, batch):
@@ -70,3 +71,12 @@ def test_a_person_generates_and_judges(coppice):
     coppice("task", "submit", "--task", task["id"], "--set", "choice=1", *DB)
     assert coppice.run()["best"]["id"] == 1
     assert coppice.export()[1]["score"] == 5
+
+
+def test_a_mistyped_result_is_corrected_for_good(coppice, batch):
+    submit(coppice, [row | {"score": str(i)} for i, row in enumerate(batch)], *DB)
+    assert run(coppice)["best"]["id"] == 3
+    coppice("overrule", 1, "--score", 18, *DB)
+    assert run(coppice)["best"]["score"] == 18
+    coppice("reverify", "p", *DB)
+    assert run(coppice)["best"]["score"] == 18

@@ -65,7 +65,7 @@ def test_a_transient_error_is_tried_again_and_is_no_candidate(coppice, model):
         (refusal(401, message="bad key sk-0123456789abcdef"), 1, "HTTP 401: bad key [key]"),
         (refusal(429, message="pay up", code="insufficient_quota"), 1, "pay up"),
         (refusal(400, message="unsupported", param="temperature"), 1, "field `temperature`"),
-        ((200, {}, {"hello": "world"}), 2, "no chat completion"),
+        ((200, {}, {"hello": "world"}), 2, "no answer of a model"),
     ],
 )
 def test_an_endpoint_that_refuses_pauses_the_search(coppice, model, answer, calls, said):

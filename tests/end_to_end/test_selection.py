@@ -6,7 +6,7 @@ import re
 
 import pytest
 from harness import program, until
-from scripted_model import fenced, prefer, shown
+from scripted_model import fenced, prefer, refusal, shown
 
 
 def x_of(text):
@@ -111,3 +111,15 @@ def test_matches_from_elsewhere_are_ranked(coppice):
     a, b = map(json.loads, coppice("select", "--matches", file, "--json").stdout.splitlines())
     assert (a["name"], b["name"]) == ("a", "b")
     assert a["strength"] - b["strength"] == pytest.approx(math.log(3), abs=1e-3)
+
+
+def test_a_selection_on_request_resumes_or_gives_way(coppice, model):
+    coppice.problem()
+    coppice.run("--candidates", 5, "--seed", 1)
+    vote = ("select", "--by", "vote", "--model", "m", "--workers", 1, "--db", "out")
+    model.script = lambda n: refusal(401) if n in (2, 5) else prefer(model.prompt(n - 1), hash)
+    coppice(*vote, status=3)
+    assert coppice.json(*vote)["trials"] == 3 and len(model.requests) == 4
+    coppice(*vote, status=3)
+    coppice("select", "--by", "score", "--db", "out")
+    assert coppice.json("status", "--db", "out")["state"] == "finished"

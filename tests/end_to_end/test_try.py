@@ -82,3 +82,20 @@ def test_no_patch_and_no_working_agent_are_told_apart(attempt):
     assert "no-such-agent" in attempt("no-such-agent", status=3).stderr
     assert "every agent failed" in attempt("false", status=3).stderr
     assert GOOD in attempt("false", agent(GOOD)).stdout
+
+
+def test_weak_evidence_is_called_so(attempt):
+    assert "no tests were run" in attempt(agent(GOOD), test="true").stderr
+    assert "may have checked nothing" in attempt(agent(GOOD), test="false").stderr
+    assert "did not finish: exit status 7" in attempt(agent(GOOD) + "; exit 7").stderr
+
+
+def test_a_changed_link_is_named_as_left_out(coppice, attempt):
+    (coppice.folder / "repo/link.py").symlink_to("words.py")
+    done = attempt(agent(GOOD) + " && rm link.py && echo A= > .env.example")
+    assert "`link.py` is a link" in done.stderr and "b/.env.example" in done.stdout
+
+
+def test_a_folder_keeps_to_its_own_try(attempt):
+    attempt(agent(GOOD), more=["--out", "../out"])
+    assert "holds another try" in attempt(agent(OTHER), more=["--out", "../out"], status=2).stderr

@@ -149,6 +149,16 @@ TEST_F(Selecting, ACostlyStageGetsTheTopOfEachRoundWithinItsBudget) {
   EXPECT_EQ(Summary().best().score(), 50);
 }
 
+TEST_F(Selecting, AnImportedScoreIsTakenWithNoVerification) {
+  Begin();
+  Entry entry = EntryFor("x = 7");
+  entry.candidate.set_origin(v1::ORIGIN_SUBMITTED);
+  (*entry.candidate.mutable_metrics())["score"] = 7;
+  Must(AsOwner([&](Search& search) { return search.Submit(entry); }));
+  EXPECT_FALSE(TryAcquire("v"));
+  EXPECT_EQ(Summary().best().score(), 7);
+}
+
 TEST_F(Selecting, ALeapIsFlaggedAndSteadyGainsAreNot) {
   Play("", {1, 2, 3, 4, 5, 6, 500});
   EXPECT_FALSE(Candidate(7).leap());

@@ -39,7 +39,8 @@ absl::StatusOr<ChatAnswer> WorkWithTools(Dialogue& dialogue, const Toolbox& tool
     const bool last = step == steps || !dialogue.CanAfford(2);
     if (last && step > 1)
       messages.push_back({"user", "This is your last turn. Give your final answer now."});
-    ASSIGN_OR_RETURN(ChatAnswer answer, dialogue.Say(messages, toolbox.tools()));
+    ASSIGN_OR_RETURN(ChatAnswer answer,
+                     dialogue.Say(messages, {toolbox.tools(), last && step > 1}));
     if (answer.fault || answer.calls.empty()) return answer;
     const absl::Status used = UseTools(answer, toolbox, messages, transcript);
     if (!used.ok())

@@ -18,10 +18,12 @@ constexpr absl::Duration kTimeout = absl::Seconds(30);
 
 absl::Status Embed(const v1::Embedder& embedder, const Endpoint& endpoint,
                    const std::stop_token& stop, v1::ReportResultRequest& report) {
+  v1::Model model;
+  model.set_api_key_env(embedder.api_key_env());
   ASSIGN_OR_RETURN(
       const Provider provider,
-      Provider::Find(embedder.api_base().empty() ? endpoint.api_base : embedder.api_base(),
-                     embedder.api_key_env(), "/embeddings"));
+      Provider::Find(model, embedder.api_base().empty() ? endpoint.api_base : embedder.api_base(),
+                     "/embeddings"));
   const std::string input = HeadAndTail(report.proposal().content(), kMaxEmbeddedBytes);
   const auto response =
       provider.Post(Dump({{"model", embedder.name()}, {"input", input}}), kTimeout, stop);

@@ -75,6 +75,9 @@ absl::StatusOr<Report> ByCommand(const v1::Brief& brief, const Workplace& place,
   if (!outcome.Succeeded() && report.has_proposal() && ChangedNothing(report.proposal(), start))
     *report.mutable_proposal()->mutable_failure() =
         MakeFailure(v1::FAILURE_KIND_AGENT_FAILED, DescribeEnd(brief.generator(), outcome));
+  if (!outcome.Succeeded() && report.has_proposal() && !report.proposal().has_failure())
+    report.mutable_proposal()->set_cut_off(
+        outcome.ending == Outcome::Ending::kExited ? outcome.DescribeExit() : "it ran out of time");
   return report;
 }
 
@@ -82,6 +85,7 @@ absl::StatusOr<Report> ByAgent(const v1::Brief& brief, const Workplace& place, W
                                const std::string& start) {
   const v1::Generator& generator = brief.generator();
   ASSIGN_OR_RETURN(const Sandbox* sandbox, place.sandbox());
+  RETURN_IF_ERROR(copy.Commit());
   v1::Transcript transcript = WritePrompt(brief, AnswerForm::kWorkingCopy);
   Dialogue dialogue(generator.model(), place.endpoint, FromProto(generator.timeout()),
                     place.allowance, place.stop);
@@ -96,6 +100,8 @@ absl::StatusOr<Report> ByAgent(const v1::Brief& brief, const Workplace& place, W
       std::move(transcript);
   ASSIGN_OR_RETURN(report, WithChanges(copy, std::move(report)));
   // What it did before a fault was paid for.
+  if (answer.fault && report.has_proposal())
+    report.mutable_proposal()->set_cut_off(answer.fault->message());
   if (answer.fault && ChangedNothing(report.proposal(), start))
     *report.mutable_fault() = *answer.fault;
   return report;

@@ -14,11 +14,13 @@
 #include "base/problem/command.h"
 #include "base/problem/lesson_text.h"
 #include "base/signals/signal.h"
+#include "base/source/language.h"
 #include "base/source/markers.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "client/worker/generators/fences.h"
 #include "client/worker/generators/prompt_writer.h"
+#include "re2/re2.h"
 
 namespace coppice {
 namespace {
@@ -160,6 +162,18 @@ void WriteOthers(const v1::Brief& brief, PromptWriter& writer) {
                  UnifiedDiff(brief.second_parent_base(), donor.content()), kMaxChangeShown);
 }
 
+void WriteFeedback(const v1::Candidate& parent, PromptWriter& writer) {
+  const std::string failure = Explain(parent.failure());
+  const bool is_feedback =
+      !parent.feedback().empty() && absl::StrContains(failure, parent.feedback());
+  if (parent.has_failure()) {
+    writer.Quote(writer.Phrase("failure", Word(parent.failure().kind())), failure,
+                 is_feedback ? kMaxFeedbackShown : kMaxFailureShown);
+  }
+  if (!parent.feedback().empty() && !is_feedback)
+    writer.Quote(writer.Phrase("feedback"), parent.feedback(), kMaxFeedbackShown);
+}
+
 void WriteParent(const v1::Brief& brief, const v1::Candidate& parent, PromptWriter& writer) {
   if (brief.operator_() == v1::OPERATOR_DRAFT) {
     if (brief.has_workshop()) return;
@@ -170,15 +184,7 @@ void WriteParent(const v1::Brief& brief, const v1::Candidate& parent, PromptWrit
     if (brief.max_size_bytes() > 0)
       absl::StrAppend(&results, results.empty() ? "" : ", ", parent.size_bytes(), " bytes");
     if (!results.empty()) writer.Say("results", results);
-    const std::string failure = Explain(parent.failure());
-    const bool is_feedback =
-        !parent.feedback().empty() && absl::StrContains(failure, parent.feedback());
-    if (parent.has_failure()) {
-      writer.Quote(writer.Phrase("failure", Word(parent.failure().kind())), failure,
-                   is_feedback ? kMaxFeedbackShown : kMaxFailureShown);
-    }
-    if (!parent.feedback().empty() && !is_feedback)
-      writer.Quote(writer.Phrase("feedback"), parent.feedback(), kMaxFeedbackShown);
+    WriteFeedback(parent, writer);
   }
   if (brief.has_workshop()) {
     writer.Say(parent.content().empty() ? "untouched" : "applied");
@@ -214,6 +220,38 @@ void WriteRequest(const v1::Brief& brief, AnswerForm form, const std::string& ou
   }
 }
 
+void WritePlaceholder(const v1::Brief& brief, const std::string& name, PromptWriter& writer) {
+  const v1::Candidate& parent = brief.parents(0);
+  if (name == "content") writer.AppendContent(parent);
+  if (name == "language") writer.Append(LanguageOf(brief.suffix()).tags[0]);
+  if (name == "score")
+    writer.Append(parent.has_score() ? FormatScore(parent.score()) : Word(parent.status()));
+  if (name == "results") writer.Append(Results(brief, parent));
+  if (name == "feedback") WriteFeedback(parent, writer);
+  if (name == "request") WriteRequest(brief, AnswerForm::kReply, "", writer);
+  if (name == "lessons") {
+    WriteApproaches(brief, writer);
+    WriteLessons(brief, writer);
+  }
+  if (name == "history") {
+    WriteOthers(brief, writer);
+    WriteKin("ancestors", brief.ancestors(), writer);
+    WriteKin("siblings", brief.siblings(), writer);
+  }
+}
+
+void WriteLayout(const v1::Brief& brief, PromptWriter& writer) {
+  static const LazyRE2 kNext = {
+      R"((?s)(.*?)\{(content|language|score|results|feedback|request|lessons|history)\})"};
+  re2::StringPiece rest = brief.prompt().layout();
+  writer.Append("\n\n");
+  for (std::string text, name; RE2::Consume(&rest, *kNext, &text, &name);) {
+    writer.Append(text);
+    WritePlaceholder(brief, name, writer);
+  }
+  writer.Append({rest.data(), rest.size()});
+}
+
 }  // namespace
 
 v1::Transcript WritePrompt(const v1::Brief& brief, AnswerForm form, const std::string& output,
@@ -228,6 +266,12 @@ v1::Transcript WritePrompt(const v1::Brief& brief, AnswerForm form, const std::s
   user.set_role("user");
   PromptWriter writer(brief, user);
   WriteTask(brief, writer);
+  user.set_stable_bytes(static_cast<int>(TextOf(brief, user).size()));
+  if (!brief.prompt().layout().empty() && form == AnswerForm::kReply && !brief.parents().empty() &&
+      brief.operator_() != v1::OPERATOR_DRAFT) {
+    WriteLayout(brief, writer);
+    return transcript;
+  }
   WriteApproaches(brief, writer);
   WriteLessons(brief, writer);
   WriteOthers(brief, writer);
@@ -259,7 +303,9 @@ std::string TextOf(const v1::Brief& brief, const v1::PromptMessage& message) {
 std::vector<ChatMessage> MessagesOf(const v1::Brief& brief, const v1::Transcript& transcript) {
   std::vector<ChatMessage> messages;
   for (const v1::PromptMessage& message : transcript.prompt())
-    messages.push_back({message.role(), TextOf(brief, message)});
+    messages.push_back({.role = message.role(),
+                        .text = TextOf(brief, message),
+                        .stable_bytes = static_cast<size_t>(message.stable_bytes())});
   return messages;
 }
 

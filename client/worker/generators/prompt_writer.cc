@@ -39,7 +39,7 @@ void PromptWriter::Quote(absl::string_view title, absl::string_view text, size_t
 void PromptWriter::Show(const v1::Candidate& candidate) {
   const std::string fence = FenceFor(candidate.content());
   Paragraph(absl::StrCat(fence, LanguageOf(brief_.suffix()).tags[0], "\n"));
-  message_.add_segments()->set_candidate_id(candidate.id());
+  AppendContent(candidate);
   Append(absl::StrCat(absl::EndsWith(candidate.content(), "\n") ? "" : "\n", fence));
 }
 

@@ -25,10 +25,13 @@ class PromptWriter {
   void Quote(absl::string_view title, absl::string_view text, size_t max_bytes);
   void Show(const v1::Candidate& candidate);
   void Show(const v1::Document& document);
+  // These two add nothing around it.
+  void Append(absl::string_view text);
+  void AppendContent(const v1::Candidate& candidate) {
+    message_.add_segments()->set_candidate_id(candidate.id());
+  }
 
  private:
-  void Append(absl::string_view text);
-
   const v1::Brief& brief_;
   v1::PromptMessage& message_;
 };

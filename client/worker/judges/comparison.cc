@@ -107,6 +107,7 @@ absl::StatusOr<ChatAnswer> Investigate(const v1::Comparison& task, const Workpla
   ASSIGN_OR_RETURN(const Sandbox* sandbox, place.sandbox());
   ASSIGN_OR_RETURN(WorkingCopy copy,
                    WorkingCopy::Create(place.scratch, place.bundle, task.workshop()));
+  RETURN_IF_ERROR(copy.Commit());
   Toolbox toolbox(copy, *sandbox, false, place.stop);
   toolbox.Add({"apply",
                "Applies one candidate in place of the last. Files that you added stay.",

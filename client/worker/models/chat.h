@@ -7,7 +7,7 @@
 #include "client/worker/models/http.h"
 #include "coppice/v1/task.pb.h"
 
-// The OpenAI chat API, unstreamed: what to send, and what an answer means.
+// A call of a model, unstreamed and in any of the APIs: what to send, and what an answer means.
 namespace coppice {
 
 struct ChatMessage {
@@ -17,6 +17,8 @@ struct ChatMessage {
   std::string call_id;
   // If set, this JSON is sent in place of the other fields.
   std::string verbatim;
+  // So much of `text` is the same in every call.
+  size_t stable_bytes = 0;
 };
 
 struct Tool {
@@ -30,6 +32,13 @@ struct Tool {
   std::string name;
   std::string description;
   std::vector<Parameter> parameters;
+};
+
+struct Tools {
+  std::vector<Tool> list;
+  // The model must answer in words. They are listed all the same, since its earlier turns name
+  // them.
+  bool withheld = false;
 };
 
 struct ToolCall {
@@ -53,9 +62,11 @@ struct ChatAnswer {
   ChatMessage turn;
 };
 
+// As `/chat/completions`.
+const char* RouteOf(const v1::Model& model);
 // Holds no field that the problem did not set.
 std::string ChatRequestBody(const v1::Model& model, const std::vector<ChatMessage>& messages,
-                            const std::vector<Tool>& tools = {});
+                            const Tools& tools = {});
 // `request_bytes` stands in for a count of tokens if the provider gives none.
 ChatAnswer ReadChatResponse(const v1::Model& model, const HttpResponse& response,
                             size_t request_bytes);

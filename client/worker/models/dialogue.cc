@@ -13,7 +13,7 @@ constexpr absl::Duration kLongestPause = absl::Minutes(2);
 }  // namespace
 
 absl::StatusOr<ChatAnswer> Dialogue::Say(const std::vector<ChatMessage>& messages,
-                                         const std::vector<Tool>& tools) {
+                                         const Tools& tools) {
   const bool first = Tokens(spent_) == 0;
   const ChatAnswer stopped = {MakeFault(v1::FAULT_KIND_TRANSIENT, "its worker was stopped")};
   for (int tries = 1;; ++tries) {

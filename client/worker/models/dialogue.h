@@ -17,8 +17,7 @@ class Dialogue {
         stop_(std::move(stop)) {}
 
   // As `Ask`. After the first call, being stopped is a fault, so that what was spent is reported.
-  absl::StatusOr<ChatAnswer> Say(const std::vector<ChatMessage>& messages,
-                                 const std::vector<Tool>& tools = {});
+  absl::StatusOr<ChatAnswer> Say(const std::vector<ChatMessage>& messages, const Tools& tools = {});
   // Whether the allowance covers so many more calls, each twice as dear as the last.
   bool CanAfford(int calls) const;
 

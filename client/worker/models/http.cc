@@ -9,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/files.h"
 #include "base/limits.h"
 #include "base/units.h"
 
@@ -50,10 +51,26 @@ absl::Status ErrorOf(CURLcode code, absl::string_view detail, const HttpRequest&
                                    FormatSize(kMaxReplyBytes));
     case CURLE_URL_MALFORMAT:
     case CURLE_UNSUPPORTED_PROTOCOL:
-    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CACERT_BADFILE:
       return absl::FailedPreconditionError(detail);
+    case CURLE_PEER_FAILED_VERIFICATION:
+      return absl::FailedPreconditionError(
+          absl::StrCat(detail, ". $CURL_CA_BUNDLE names a private certificate authority"));
     default:
       return absl::UnavailableError(detail);
+  }
+}
+
+// libcurl reads the proxy variables itself, and leaves these to the `curl` command.
+void TrustAsCurlDoes(CURL* curl) {
+  const std::string bundle = Environment("CURL_CA_BUNDLE");
+  const std::string file = bundle.empty() ? Environment("SSL_CERT_FILE") : bundle;
+  const std::string folder = bundle.empty() ? Environment("SSL_CERT_DIR") : "";
+  for (const CURLoption option : {CURLOPT_CAINFO, CURLOPT_PROXY_CAINFO}) {
+    if (!file.empty()) curl_easy_setopt(curl, option, file.c_str());
+  }
+  for (const CURLoption option : {CURLOPT_CAPATH, CURLOPT_PROXY_CAPATH}) {
+    if (!folder.empty()) curl_easy_setopt(curl, option, folder.c_str());
   }
 }
 
@@ -75,6 +92,7 @@ absl::StatusOr<HttpResponse> Post(const HttpRequest& request, const std::stop_to
 
   HttpResponse response;
   std::array<char, CURL_ERROR_SIZE> detail{};
+  TrustAsCurlDoes(curl);
   curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "coppice");

@@ -5,16 +5,41 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "base/files.h"
+#include "base/problem/models.h"
 #include "base/text.h"
 
 namespace coppice {
 namespace {
 
-constexpr char kOpenAi[] = "https://api.openai.com/v1";
+struct Defaults {
+  v1::Provider provider;
+  const char* base;
+  const char* base_variable;
+  const char* key_variable;
+};
+
+constexpr Defaults kProviders[] = {
+    {v1::PROVIDER_OPENAI, "https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY"},
+    {v1::PROVIDER_ANTHROPIC, "https://api.anthropic.com/v1", "ANTHROPIC_BASE_URL",
+     "ANTHROPIC_API_KEY"},
+    {v1::PROVIDER_GEMINI, "https://generativelanguage.googleapis.com/v1beta/openai",
+     "GEMINI_BASE_URL", "GEMINI_API_KEY"},
+    {v1::PROVIDER_OPENROUTER, "https://openrouter.ai/api/v1", "OPENROUTER_BASE_URL",
+     "OPENROUTER_API_KEY"},
+    {v1::PROVIDER_AZURE, "", "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY"},
+    {v1::PROVIDER_OLLAMA, "http://127.0.0.1:11434/v1", "OLLAMA_BASE_URL", "OLLAMA_API_KEY"},
+};
+
+const Defaults& DefaultsOf(v1::Provider provider) {
+  const Defaults* found = std::ranges::find(kProviders, provider, &Defaults::provider);
+  return found == std::end(kProviders) ? kProviders[0] : *found;
+}
+
 // Shorter ones are the stand-ins that local servers take, such as `none`, and may be plain words.
 constexpr size_t kShortestRealKey = 12;
 
@@ -26,15 +51,32 @@ std::string ForDisplay(std::string url) {
 
 }  // namespace
 
-absl::StatusOr<Provider> Provider::Find(std::string api_base, const std::string& key_variable,
+absl::StatusOr<Provider> Provider::Find(const v1::Model& model, std::string api_base,
                                         absl::string_view route) {
-  if (api_base.empty()) api_base = Environment("OPENAI_BASE_URL");
-  if (api_base.empty()) api_base = kOpenAi;
-  const std::string variable = key_variable.empty() ? "OPENAI_API_KEY" : key_variable;
+  const Defaults& usual = DefaultsOf(model.provider());
+  for (const std::string& next :
+       {model.api_base(), Environment(usual.base_variable), std::string(usual.base)}) {
+    if (api_base.empty()) api_base = next;
+  }
+  if (api_base.empty())
+    return absl::FailedPreconditionError(absl::StrCat(
+        "$", usual.base_variable, " is not set. Set it, or give the model an `api_base`"));
+  const std::string variable =
+      model.api_key_env().empty() ? usual.key_variable : model.api_key_env();
+  const bool messages = ApiOf(model) == v1::MODEL_API_MESSAGES;
+  const bool azure = model.provider() == v1::PROVIDER_AZURE ||
+                     RE2::PartialMatch(api_base, R"(^https://[^/]*\.azure\.com(/|$))");
   Provider provider;
   provider.url_ = UrlOf(api_base, route);
+  // Anthropic's SDKs take a base without the version, and Azure shows its users only the host.
+  if (messages && !absl::StrContains(provider.url_, "/v1/messages")) {
+    provider.url_ = UrlOf(api_base, "/v1/messages");
+  } else if (azure && RE2::FullMatch(api_base, R"(\s*\w+://[^/]+/*\s*)")) {
+    provider.url_ = UrlOf(api_base, absl::StrCat("/openai/v1", route));
+  }
   provider.key_ = std::string(absl::StripAsciiWhitespace(Environment(variable)));
-  if (provider.key_.empty() && (api_base == kOpenAi || !key_variable.empty())) {
+  if (provider.key_.empty() && (!model.api_key_env().empty() ||
+                                (api_base == usual.base && api_base.starts_with("https:")))) {
     return absl::FailedPreconditionError(
         absl::StrCat("$", variable, " is not set. Set it, or name another endpoint than ",
                      ForDisplay(api_base), " with --api-base"));
@@ -42,14 +84,19 @@ absl::StatusOr<Provider> Provider::Find(std::string api_base, const std::string&
   if (std::ranges::any_of(provider.key_, absl::ascii_iscntrl))
     return absl::FailedPreconditionError("$" + variable +
                                          " holds a line break or a control character");
+  provider.headers_ = {"Content-Type: application/json"};
+  if (messages) provider.headers_.emplace_back("anthropic-version: 2023-06-01");
+  if (!provider.key_.empty())
+    provider.headers_.push_back((messages ? "x-api-key: "
+                                 : azure  ? "api-key: "
+                                          : "Authorization: Bearer ") +
+                                provider.key_);
   return provider;
 }
 
 absl::StatusOr<HttpResponse> Provider::Post(const std::string& body, absl::Duration timeout,
                                             const std::stop_token& stop) const {
-  HttpRequest request = {url_, {"Content-Type: application/json"}, body, timeout};
-  if (!key_.empty()) request.headers.push_back("Authorization: Bearer " + key_);
-  auto response = coppice::Post(request, stop);
+  auto response = coppice::Post({url_, headers_, body, timeout}, stop);
   // Providers quote a key that they refuse.
   if (response.ok() && key_.size() >= kShortestRealKey)
     absl::StrReplaceAll({{key_, "[key]"}}, &response->body);

@@ -8,12 +8,12 @@
 
 namespace coppice {
 
-// One route of an OpenAI-style server, with its key.
+// One route of a model's server, with its key.
 class Provider {
  public:
-  // An empty `api_base` stands for $OPENAI_BASE_URL, or OpenAI's; an empty `key_variable` for
-  // OPENAI_API_KEY. FAILED_PRECONDITION when the key is needed and missing.
-  static absl::StatusOr<Provider> Find(std::string api_base, const std::string& key_variable,
+  // `api_base`, unless it is empty, goes before the model's. FAILED_PRECONDITION when the endpoint
+  // or the key is needed and missing.
+  static absl::StatusOr<Provider> Find(const v1::Model& model, std::string api_base,
                                        absl::string_view route);
 
   // As `coppice::Post`, for JSON. The answer does not hold the key.
@@ -22,9 +22,12 @@ class Provider {
   // Puts the URL, less its secrets, before a message.
   std::string Blame(absl::string_view message) const;
 
+  const std::string& url() const { return url_; }
+
  private:
   std::string url_;
   std::string key_;
+  std::vector<std::string> headers_;
 };
 
 // From a base such as `https://host/v1`, and a route such as `/embeddings`.

@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+#include <sys/stat.h>
+#include <functional>
 #include "base/errors.h"
 #include "base/limits.h"
 
@@ -26,6 +28,12 @@ absl::Status Copy(const LocalFile& file, const fs::path& target) {
   return ReadChunks(from, [&](absl::string_view chunk) { return WriteAll(to, chunk); });
 }
 
+std::pair<uint64_t, uint32_t> IdentityOf(const fs::path& path) {
+  struct stat about {};
+  lstat(path.c_str(), &about);
+  return {about.st_ino, about.st_mode};
+}
+
 }  // namespace
 
 absl::StatusOr<Cell> Cell::Create(const fs::path& parent, bool share_large) {
@@ -42,7 +50,7 @@ absl::Status Cell::Add(const std::vector<LocalFile>& files) {
     if (target.parent_path() != work()) RETURN_IF_ERROR(MakeFolders(target.parent_path()));
     if (!file.link.empty()) {
       if (symlink(file.link.c_str(), target.c_str()) != 0) return SystemError(target.string());
-    } else if (share_large_ && file.size_bytes > kLargeFileBytes) {
+    } else if (Shares(file)) {
       shared_.push_back(file);
     } else {
       RETURN_IF_ERROR(Copy(file, target));
@@ -51,10 +59,43 @@ absl::Status Cell::Add(const std::vector<LocalFile>& files) {
   return absl::OkStatus();
 }
 
+bool Cell::Shares(const LocalFile& file) const {
+  return share_large_ && file.size_bytes > kLargeFileBytes;
+}
+
+void Cell::Share(const std::vector<LocalFile>& files) {
+  std::ranges::copy_if(files, std::back_inserter(shared_), std::bind_front(&Cell::Shares, this));
+}
+
 absl::Status Cell::Write(const std::string& name, absl::string_view content) {
   std::erase_if(shared_, [&](const LocalFile& file) { return file.path == name; });
   ASSIGN_OR_RETURN(const Fd file, Open(work() / name, O_WRONLY | O_CREAT | O_TRUNC, 0755));
   return WriteAll(file, content);
+}
+
+void Cell::Fix() {
+  std::error_code error;
+  for (const auto& entry : fs::recursive_directory_iterator(root(), error))
+    fixtures_[entry.path()] = IdentityOf(entry.path());
+}
+
+bool Cell::Clear() {
+  shared_.clear();
+  return Sweep(root()) == fixtures_.size();
+}
+
+size_t Cell::Sweep(const fs::path& folder) {
+  size_t found = 0;
+  std::error_code error;
+  for (const fs::path& path : std::vector<fs::path>(fs::directory_iterator(folder, error), {})) {
+    if (const auto fixture = fixtures_.find(path); fixture == fixtures_.end()) {
+      RemoveTree(path);
+      if (IdentityOf(path).first != 0) return 0;
+    } else if (fixture->second == IdentityOf(path)) {
+      found += 1 + (S_ISDIR(fixture->second.second) ? Sweep(path) : 0);
+    }
+  }
+  return found;
 }
 
 absl::Status Cell::Own(const std::string& path) {

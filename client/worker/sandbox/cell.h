@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/files.h"
@@ -40,11 +41,19 @@ class Cell {
   static absl::StatusOr<Cell> Create(const fs::path& parent, bool share_large);
 
   absl::Status Add(const std::vector<LocalFile>& files);
+  // As `Add`, for only those that are not copied.
+  void Share(const std::vector<LocalFile>& files);
   // Takes the place of a file of that name.
   absl::Status Write(const std::string& name, absl::string_view content);
 
   // Copies a file that was to be shared, so that it can be changed.
   absl::Status Own(const std::string& path);
+
+  // For a cell that outlasts a command. What it holds now stays from here on: the folders, and the
+  // points that a sandbox has mounted on.
+  void Fix();
+  // Removes all else. False if any of that has been moved or changed.
+  bool Clear();
 
   const fs::path& root() const { return folder_.path(); }
   // The working directory, with the problem's files.
@@ -58,9 +67,15 @@ class Cell {
   Cell(TempFolder folder, bool share_large)
       : folder_(std::move(folder)), share_large_(share_large) {}
 
+  bool Shares(const LocalFile& file) const;
+  // Returns how many fixtures it found as they were.
+  size_t Sweep(const fs::path& folder);
+
   TempFolder folder_;
   bool share_large_;
   std::vector<LocalFile> shared_;
+  // The inode and the mode of each.
+  std::map<fs::path, std::pair<uint64_t, uint32_t>> fixtures_;
 };
 
 }  // namespace coppice

@@ -11,7 +11,10 @@
 #include <cstring>
 #include <optional>
 
+#include <fcntl.h>
+#include <sys/socket.h>
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "base/errors.h"
 #include "base/limits.h"
@@ -79,6 +82,18 @@ int64_t DiskUse(const fs::path& folder, int64_t enough) {
   return bytes;
 }
 
+// Whatever forks past the first sweep dies with the supervisor.
+void Kill(pid_t supervisor) {
+  for (const pid_t process : Descendants(supervisor)) kill(process, SIGKILL);
+  kill(supervisor, SIGTERM);
+  kill(supervisor, SIGCONT);
+  // But for a child that bubblewrap has only just made, which would wait for it for ever. Until
+  // the supervisor is reaped, its group's number is no one else's.
+  siginfo_t ended{};
+  TEMP_FAILURE_RETRY(waitid(P_PID, supervisor, &ended, WEXITED | WNOWAIT));
+  kill(-supervisor, SIGKILL);
+}
+
 class Supervisor {
  public:
   Supervisor(const Launch& launch, Child child, int64_t disk_at_start)
@@ -89,6 +104,7 @@ class Supervisor {
         status_(std::move(child.status), kMiB),
         disk_at_start_(disk_at_start) {}
 
+  // A supervisor that does not stay has been reaped when this returns.
   absl::StatusOr<Outcome> Run(const std::stop_token& stop) {
     std::optional<Ending> breach;
     while (status_.open() && !breach && !stop.stop_requested()) {
@@ -96,8 +112,10 @@ class Supervisor {
       breach = Breach();
     }
     const bool killed = status_.open();
-    if (killed) Kill();
-    TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
+    const bool resident = launch_.input_fd >= 0;
+    stays_ = resident && !killed && absl::StrContains(status_.Text(), R"("reusable": true)");
+    if (killed || (resident && !stays_)) Kill(pid_);
+    if (!stays_) TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
     // The pipes close when the last process of the tree has died.
     for (const absl::Time limit = Now() + absl::Seconds(2);
          (out_.open() || err_.open()) && Now() < limit;)
@@ -114,6 +132,8 @@ class Supervisor {
       return absl::AbortedError("the process that supervised the command was killed");
     return absl::FailedPreconditionError(OneLine(Tail(outcome.err, 500), 500));
   }
+
+  bool stays() const { return stays_; }
 
  private:
   void Pump(absl::Duration timeout) {
@@ -146,18 +166,6 @@ class Supervisor {
     return std::nullopt;
   }
 
-  // Whatever forks past the first sweep dies with the supervisor.
-  void Kill() const {
-    for (const pid_t process : Descendants(pid_)) kill(process, SIGKILL);
-    kill(pid_, SIGTERM);
-    kill(pid_, SIGCONT);
-    // But for a child that bubblewrap has only just made, which would wait for it for ever. Until
-    // the supervisor is reaped, its group's number is no one else's.
-    siginfo_t ended{};
-    TEMP_FAILURE_RETRY(waitid(P_PID, pid_, &ended, WEXITED | WNOWAIT));
-    kill(-pid_, SIGKILL);
-  }
-
   const Launch& launch_;
   const pid_t pid_;
   Capture out_;
@@ -165,6 +173,7 @@ class Supervisor {
   Capture status_;
   const int64_t disk_at_start_;
   int64_t disk_growth_ = 0;
+  bool stays_ = false;
   const absl::Time start_ = Now();
   absl::Time next_tick_ = start_ + kTick;
   absl::Time next_disk_tick_ = start_ + kDiskTick;
@@ -187,6 +196,55 @@ absl::StatusOr<Outcome> Supervise(const Launch& launch, const std::stop_token& s
       launch.scratch.empty() ? 0 : DiskUse(launch.scratch, std::numeric_limits<int64_t>::max());
   ASSIGN_OR_RETURN(Child child, Spawn(launch));
   return Supervisor(launch, std::move(child), disk).Run(stop);
+}
+
+absl::StatusOr<std::unique_ptr<Resident>> Resident::Start(Launch launch) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    return SystemError("cannot open a socket");
+  std::unique_ptr<Resident> resident(new Resident);
+  resident->socket_ = Fd(ends[0]);
+  const Fd theirs(ends[1]);
+  launch.input_fd = theirs.get();
+  // It is one process below bubblewrap, or below a keeper.
+  launch.helpers = 1;
+  ASSIGN_OR_RETURN(Child child, Spawn(launch));
+  resident->launch_ = std::move(launch);
+  resident->pid_ = child.pid;
+  resident->out_ = std::move(child.out);
+  resident->err_ = std::move(child.err);
+  resident->status_ = std::move(child.status);
+  return resident;
+}
+
+Resident::~Resident() {
+  if (!alive()) return;
+  Kill(pid_);
+  TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
+}
+
+absl::StatusOr<Outcome> Resident::Run(absl::string_view request, const Limits& limits,
+                                      const std::stop_token& stop) {
+  launch_.limits = limits;
+  const int64_t disk = DiskUse(launch_.scratch, std::numeric_limits<int64_t>::max());
+  Child child;
+  child.pid = pid_;
+  {
+    ASSIGN_OR_RETURN(const Fd out, OpenPipe(child.out));
+    ASSIGN_OR_RETURN(const Fd err, OpenPipe(child.err));
+    ASSIGN_OR_RETURN(const Fd status, OpenPipe(child.status));
+    // If it has died, the pipes close with no status, as when it dies later.
+    SendWithFds(socket_, request, {out.get(), err.get(), status.get()}).IgnoreError();
+  }
+  Supervisor supervisor(launch_, std::move(child), disk);
+  auto outcome = supervisor.Run(stop);
+  if (!supervisor.stays()) pid_ = 0;
+  if (outcome.ok() || absl::IsCancelled(outcome.status())) return outcome;
+  fcntl(err_.get(), F_SETFL, O_NONBLOCK);
+  Capture last_words(std::move(err_), kKiB);
+  last_words.Read();
+  return absl::AbortedError(last_words.bytes() == 0 ? "the warm process died"
+                                                    : OneLine(last_words.Text(), kKiB));
 }
 
 fs::path FindProgram(const std::string& name) {

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include <sys/types.h>
+#include <memory>
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "base/files.h"
@@ -34,6 +36,8 @@ struct Launch {
   fs::path scratch;
   // Its standard input.
   fs::path input = "/dev/null";
+  // In place of that, unless it is -1.
+  int input_fd = -1;
   // Kept out of the command line, which every user of the machine can read.
   std::string secret_input;
   // Processes of the supervisor's own, below it.
@@ -58,6 +62,32 @@ struct Outcome {
   bool Succeeded() const { return ending == Ending::kExited && exit_code == 0; }
   // As "exit status 2" or "killed by SIGSEGV", and the end of what it printed.
   std::string DescribeExit() const;
+};
+
+// A supervisor that stays, and runs one command after another. Its standard input is a socket. Each
+// request on that comes with three pipes: for the output, the errors, and the status, which says
+// `"reusable": true` if it can take another. It dies with the thread that started it.
+class Resident {
+ public:
+  static absl::StatusOr<std::unique_ptr<Resident>> Start(Launch launch);
+  Resident(const Resident&) = delete;
+  ~Resident();
+
+  // As `Supervise`. ABORTED when it has died.
+  absl::StatusOr<Outcome> Run(absl::string_view request, const Limits& limits,
+                              const std::stop_token& stop);
+  bool alive() const { return pid_ != 0; }
+
+ private:
+  Resident() = default;
+
+  Launch launch_;
+  pid_t pid_ = 0;
+  Fd socket_;
+  // Its own.
+  Fd out_;
+  Fd err_;
+  Fd status_;
 };
 
 // Runs to the end, and kills the whole tree at the first limit. CANCELLED when stopped;

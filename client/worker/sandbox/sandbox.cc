@@ -82,8 +82,8 @@ absl::StatusOr<Sandbox> Sandbox::Create(Options options) {
       "). It needs user namespaces, which containers often lack. ", kNoSandboxHint));
 }
 
-absl::StatusOr<Cell> Sandbox::NewCell() const {
-  return Cell::Create(options_.scratch, options_.kind == Kind::kBubblewrap);
+absl::StatusOr<Cell> Sandbox::NewCell(bool own) const {
+  return Cell::Create(options_.scratch, confines() && !own);
 }
 
 std::string Sandbox::Inside(const Cell& cell, const fs::path& path) const {
@@ -93,6 +93,16 @@ std::string Sandbox::Inside(const Cell& cell, const fs::path& path) const {
 
 absl::StatusOr<Outcome> Sandbox::Run(const Cell& cell, const Job& job,
                                      const std::stop_token& stop) const {
+  return Supervise(Prepare(cell, job), stop);
+}
+
+absl::StatusOr<std::unique_ptr<Resident>> Sandbox::Lodge(const Cell& cell, const Job& job) const {
+  Launch launch = Prepare(cell, job);
+  if (confines()) launch.secret_input.append("--as-pid-1").push_back('\0');
+  return Resident::Start(std::move(launch));
+}
+
+Launch Sandbox::Prepare(const Cell& cell, const Job& job) const {
   Launch launch = {.directory = cell.work(),
                    .scratch = cell.root(),
                    .cores = job.cores,
@@ -102,7 +112,7 @@ absl::StatusOr<Outcome> Sandbox::Run(const Cell& cell, const Job& job,
     launch.argv = UnderKeeper(job.argv);
     for (const auto& [name, value] : Variables(cell, job))
       launch.environment.push_back(absl::StrCat(name, "=", value));
-    return Supervise(launch, stop);
+    return launch;
   }
   // Bubblewrap itself gets no variable: one such as LD_PRELOAD would act outside the sandbox.
   launch.argv = {bubblewrap_, "--args", absl::StrCat(kSecretFd), "--"};
@@ -110,7 +120,7 @@ absl::StatusOr<Outcome> Sandbox::Run(const Cell& cell, const Job& job,
   for (const std::string& word : BubblewrapOptions(cell, job))
     launch.secret_input.append(word).push_back('\0');
   launch.helpers = 1;
-  return Supervise(launch, stop);
+  return launch;
 }
 
 std::vector<std::string> Sandbox::BubblewrapOptions(const Cell& cell, const Job& job) const {

@@ -49,15 +49,21 @@ class Sandbox {
   // Starts one sandbox, to find out now if none can.
   static absl::StatusOr<Sandbox> Create(Options options);
 
-  absl::StatusOr<Cell> NewCell() const;
+  // Large files are shared with a cell, unless it is to have its `own`.
+  absl::StatusOr<Cell> NewCell(bool own = false) const;
   // What a command calls a path of its cell.
   std::string Inside(const Cell& cell, const fs::path& path) const;
   absl::StatusOr<Outcome> Run(const Cell& cell, const Job& job, const std::stop_token& stop) const;
+
+  // The job's command is the first process of its namespace, which those after it cannot kill.
+  absl::StatusOr<std::unique_ptr<Resident>> Lodge(const Cell& cell, const Job& job) const;
+  bool confines() const { return options_.kind == Kind::kBubblewrap; }
 
  private:
   explicit Sandbox(Options options)
       : options_(std::move(options)), host_(HostView::OfThisMachine()) {}
 
+  Launch Prepare(const Cell& cell, const Job& job) const;
   std::vector<std::string> BubblewrapOptions(const Cell& cell, const Job& job) const;
   void MountHost(const Cell& cell, const Job& job, std::vector<std::string>& words) const;
   std::map<std::string, std::string> Variables(const Cell& cell, const Job& job) const;

@@ -9,6 +9,8 @@
 #include <array>
 #include <csignal>
 
+#include <sys/socket.h>
+#include <cstring>
 #include "absl/cleanup/cleanup.h"
 #include "base/errors.h"
 
@@ -26,7 +28,8 @@ std::vector<char*> Pointers(const std::vector<std::string>& words) {
 // Above the numbers that the child will get, so that handing one over cannot close another.
 Fd Raised(const Fd& fd) { return Fd(fcntl(fd.get(), F_DUPFD_CLOEXEC, kSecretFd + 1)); }
 
-// Returns the end to write to.
+}  // namespace
+
 absl::StatusOr<Fd> OpenPipe(Fd& read_end) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return SystemError("cannot open a pipe");
@@ -34,7 +37,21 @@ absl::StatusOr<Fd> OpenPipe(Fd& read_end) {
   return Raised(Fd(ends[1]));
 }
 
-}  // namespace
+absl::Status SendWithFds(const Fd& socket, absl::string_view message,
+                         const std::array<int, 3>& fds) {
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(fds))> control{};
+  iovec data = {const_cast<char*>(message.data()), message.size()};
+  msghdr header = {.msg_iov = &data,
+                   .msg_iovlen = 1,
+                   .msg_control = control.data(),
+                   .msg_controllen = control.size()};
+  cmsghdr* rights = CMSG_FIRSTHDR(&header);
+  *rights = {.cmsg_len = CMSG_LEN(sizeof(fds)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+  std::memcpy(CMSG_DATA(rights), fds.data(), sizeof(fds));
+  return TEMP_FAILURE_RETRY(sendmsg(socket.get(), &header, MSG_NOSIGNAL)) < 0
+             ? SystemError("cannot send a request")
+             : absl::OkStatus();
+}
 
 absl::StatusOr<Child> Spawn(const Launch& launch) {
   Child child;
@@ -49,6 +66,8 @@ absl::StatusOr<Child> Spawn(const Launch& launch) {
   posix_spawn_file_actions_init(&actions);
   const absl::Cleanup free_actions = [&] { posix_spawn_file_actions_destroy(&actions); };
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, launch.input.c_str(), O_RDONLY, 0);
+  if (launch.input_fd >= 0)
+    posix_spawn_file_actions_adddup2(&actions, launch.input_fd, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, out.get(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, err.get(), STDERR_FILENO);
   posix_spawn_file_actions_adddup2(&actions, status.get(), kStatusFd);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include <utility>
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "base/limits.h"
@@ -20,9 +21,8 @@ struct LineForm {
   int name_group;
 };
 
-const std::array<LineForm, 8>& LineForms() {
-  static const std::array<LineForm, 8> kForms = {{
-      {R"(^(\w+ \([\w.]+\)) \.\.\. (ok|FAIL|ERROR)$)", 0},
+const std::array<LineForm, 7>& LineForms() {
+  static const std::array<LineForm, 7> kForms = {{
       {R"(^(FAIL|ERROR): (\w+ \([\w.]+\)))", 1},
       {R"(^(PASSED|FAILED|ERROR) (\S+\.py(?:::\S+)?))", 1},
       {R"(^\[ +(OK|FAILED) +\] ([\w/]+\.[\w/]+))", 1},
@@ -43,8 +43,15 @@ Names NamesOf(const List& list) {
 
 std::map<std::string, bool> TestsInLog(absl::string_view log) {
   std::map<std::string, bool> tests;
+  // A test's docstring, and what it prints, come between unittest's name for it and its result.
+  static const LazyRE2 kUnittestName = {R"(^(\w+ \([\w.]+\))(?:$| \.\.\.))"};
+  static const LazyRE2 kUnittestPass = {R"((?:^| \.\.\. )ok$)"};
+  std::string running;
   for (const absl::string_view whole : Lines(log)) {
     const absl::string_view line = absl::StripTrailingAsciiWhitespace(whole);
+    RE2::PartialMatch({line.data(), line.size()}, *kUnittestName, &running);
+    if (!running.empty() && RE2::PartialMatch({line.data(), line.size()}, *kUnittestPass))
+      tests.try_emplace(std::exchange(running, ""), true);
     for (const LineForm& form : LineForms()) {
       std::array<std::string, 2> groups;
       if (line.size() > kKiB ||
@@ -90,10 +97,16 @@ Regressions CompareWith(const v1::Baseline& baseline, const TestRun& run) {
   Names known = NamesOf(baseline.failing());
   known.merge(NamesOf(baseline.flaky()));
   known.merge(NamesOf(baseline.excused()));
+  // Mending a module that could not be imported brings tests to light, of which some may fail.
+  const bool new_tests =
+      names_passes && std::ranges::any_of(baseline.failing(), [&](const std::string& name) {
+        return !run.tests.contains(name);
+      });
+  known.merge(NamesOf(baseline.passing()));
   bool any_failed = false;
   for (const auto& [name, passes] : run.tests) {
     any_failed = any_failed || !passes;
-    if (!passes && !names_passes && !known.contains(name)) found.broken.push_back(name);
+    if (!passes && !new_tests && !known.contains(name)) found.broken.push_back(name);
   }
   const bool flaky_command =
       baseline.clean_runs() > 0 && baseline.clean_runs() < baseline.runs() && known.empty();

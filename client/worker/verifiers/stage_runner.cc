@@ -20,6 +20,7 @@
 #include "base/units.h"
 #include "client/worker/sandbox/start_failure.h"
 #include "client/worker/verifiers/artifacts.h"
+#include "client/worker/verifiers/blocked.h"
 #include "client/worker/verifiers/junit.h"
 #include "client/worker/verifiers/regression.h"
 #include "client/worker/verifiers/result_file.h"
@@ -83,12 +84,13 @@ void AddJUnit(const Cell& cell, v1::Failure& failure) {
   }
 }
 
-// One candidate in one stage: `produce`, if there is one, and then `command`.
+// One candidate in one stage: `produce`, if there is one, and then `command` or `python`.
 class Trial {
  public:
   Trial(const Sandbox& sandbox, const v1::Verification& task, const LocalBundle& bundle, Job job,
-        std::stop_token stop)
+        WarmPool::Loan python, std::stop_token stop)
       : sandbox_(sandbox),
+        python_(std::move(python)),
         task_(task),
         stage_(task.stage()),
         bundle_(bundle),
@@ -99,6 +101,7 @@ class Trial {
     ASSIGN_OR_RETURN(v1::Verdict verdict,
                      stage_.has_regression() && !task_.has_baseline() ? FindBaseline() : Verify());
     *verdict.mutable_logs() = logs_;
+    if (sandbox_.confines()) verdict.set_blocked(WhatWasBlocked(job_, verdict));
     MaskVariables(job_, verdict);
     Distil(verdict);
     return verdict;
@@ -106,7 +109,12 @@ class Trial {
 
  private:
   absl::StatusOr<v1::Verdict> Verify() {
-    ASSIGN_OR_RETURN(Cell scorer, Furnish(bundle_.private_files));
+    std::optional<Cell> fresh;
+    if (python_ == nullptr) {
+      ASSIGN_OR_RETURN(fresh, sandbox_.NewCell());
+    }
+    Cell& scorer = fresh ? *fresh : python_->cell();
+    RETURN_IF_ERROR(Fill(scorer, bundle_.private_files));
     v1::Verdict verdict;
     if (!stage_.has_produce()) {
       ASSIGN_OR_RETURN(const std::optional<v1::Failure> failure, Patch(scorer));
@@ -194,12 +202,16 @@ class Trial {
 
   absl::StatusOr<Cell> Furnish(const std::vector<LocalFile>& private_files) const {
     ASSIGN_OR_RETURN(Cell cell, sandbox_.NewCell());
+    RETURN_IF_ERROR(Fill(cell, private_files));
+    return cell;
+  }
+
+  absl::Status Fill(Cell& cell, const std::vector<LocalFile>& private_files) const {
     RETURN_IF_ERROR(cell.Add(bundle_.files));
     RETURN_IF_ERROR(cell.Add(private_files));
     RETURN_IF_ERROR(IsPatch() ? WriteFile(CandidateIn(cell), task_.content())
                               : cell.Write(CandidateIn(cell).filename(), task_.content()));
-    RETURN_IF_ERROR(WriteArtifacts(task_.artifacts(), cell.io() / "artifacts"));
-    return cell;
+    return WriteArtifacts(task_.artifacts(), cell.io() / "artifacts");
   }
 
   absl::StatusOr<Outcome> Step(const Cell& cell, const v1::Command& command) {
@@ -207,7 +219,10 @@ class Trial {
                                  {"{output}", sandbox_.Inside(cell, cell.io() / "output")},
                                  {"{junit}", sandbox_.Inside(cell, cell.io() / "junit.xml")}});
     job_.variables["COPPICE_ARTIFACTS"] = sandbox_.Inside(cell, cell.io() / "artifacts");
-    auto outcome = sandbox_.Run(cell, job_, stop_);
+    const fs::path subject = stage_.has_produce() ? cell.io() / "output" : CandidateIn(cell);
+    auto outcome = python_ != nullptr && &cell == &python_->cell()
+                       ? python_->Call(task_, sandbox_.Inside(cell, subject), job_, stop_)
+                       : sandbox_.Run(cell, job_, stop_);
     if (outcome.ok()) {
       logs_.mutable_out()->append(HeadAndTail(outcome->out, kMaxLogBytes / 2));
       logs_.mutable_err()->append(HeadAndTail(outcome->err, kMaxLogBytes / 2));
@@ -264,6 +279,8 @@ class Trial {
   }
 
   const Sandbox& sandbox_;
+  // Set for a stage with `python`, which then scores in its cell.
+  const WarmPool::Loan python_;
   const v1::Verification& task_;
   const v1::Stage& stage_;
   const LocalBundle& bundle_;
@@ -286,7 +303,12 @@ absl::StatusOr<v1::Verdict> StageRunner::Run(const v1::Verification& task, int64
   job.variables["COPPICE_SEED"] = absl::StrCat(seed);
   job.variables["CUDA_VISIBLE_DEVICES"] = absl::StrJoin(claim.gpus, ",");
   const absl::Time start = Now();
-  ASSIGN_OR_RETURN(v1::Verdict verdict, Trial(sandbox_, task, bundle, std::move(job), stop).Run());
+  WarmPool::Loan python;
+  if (task.stage().has_python()) {
+    ASSIGN_OR_RETURN(python, warm_.Borrow(sandbox_, task, bundle, job, stop));
+  }
+  ASSIGN_OR_RETURN(v1::Verdict verdict,
+                   Trial(sandbox_, task, bundle, std::move(job), std::move(python), stop).Run());
   *verdict.mutable_duration() = ToProto(Now() - start);
   return verdict;
 }

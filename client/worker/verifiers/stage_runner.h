@@ -2,13 +2,14 @@
 
 #include <stop_token>
 
+#include "client/warm/warm_python.h"
 #include "client/worker/sandbox/hardware.h"
 #include "client/worker/sandbox/sandbox.h"
 #include "coppice/v1/task.pb.h"
 
 namespace coppice {
 
-// Puts a candidate through a stage that has a `command`. Safe on any thread.
+// Puts a candidate through a stage that has a `command` or `python`. Safe on any thread.
 class StageRunner {
  public:
   explicit StageRunner(Sandbox sandbox)
@@ -22,6 +23,7 @@ class StageRunner {
  private:
   const Sandbox sandbox_;
   Hardware hardware_;
+  WarmPool warm_;
 };
 
 }  // namespace coppice

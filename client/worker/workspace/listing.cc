@@ -17,10 +17,11 @@ namespace {
 std::vector<std::string> NewFilesArguments() {
   std::vector<std::string> arguments = {"ls-files", "-z", "--others", "--exclude-standard"};
   for (const char* pattern :
-       {"__pycache__/", "*.py[co]",      ".*_cache/", "*.egg-info/", ".hypothesis/", ".tox/",
-        ".coverage*",   "node_modules/", ".gradle/",  "*.[oa]",      "*.class",      "*.gc[dn][ao]",
-        "*.orig",       "*.rej",         "*~",        ".*.sw[a-p]",  ".DS_Store",    ".env",
-        ".env.*",       "nohup.out",     ".aider*",   "coppice-out/"})
+       {"__pycache__/", "*.py[co]",       ".*_cache/",     "*.egg-info/", ".hypothesis/",
+        ".tox/",        ".coverage*",     "node_modules/", ".gradle/",    "*.[oa]",
+        "*.class",      "*.gc[dn][ao]",   "*.orig",        "*.rej",       "*~",
+        ".*.sw[a-p]",   ".DS_Store",      ".env",          ".env.*",      "!.env.example",
+        "!.env.sample", "!.env.template", "nohup.out",     ".aider*",     "coppice-out/"})
     arguments.push_back(absl::StrCat("--exclude=", pattern));
   return arguments;
 }

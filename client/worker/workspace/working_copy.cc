@@ -16,6 +16,14 @@ namespace {
 
 bool IsBinary(const MaybeFile& file) { return file && absl::StrContains(file->content, '\0'); }
 
+// For a link, or a file that is too large to read.
+bool SeemsUntouched(const LocalFile& original, const fs::path& copy) {
+  std::error_code error;
+  return original.link.empty()
+             ? static_cast<int64_t>(fs::file_size(copy, error)) == original.size_bytes
+             : fs::read_symlink(copy, error).string() == original.link;
+}
+
 const char* ModeOf(const MaybeFile& file) { return file->executable ? "100755" : "100644"; }
 
 std::string HeaderOf(const std::string& path, const MaybeFile& before, const MaybeFile& after,
@@ -120,7 +128,11 @@ absl::StatusOr<std::vector<std::string>> WorkingCopy::Paths() const {
 absl::StatusOr<std::string> WorkingCopy::DiffOf(const std::string& path,
                                                 std::string& reason) const {
   const auto before = Original(path);
-  if (absl::IsInvalidArgument(before.status())) return "";
+  if (absl::IsInvalidArgument(before.status())) {
+    if (!SeemsUntouched(*originals_.at(path), cell_.work() / path))
+      reason = "is a link, or is too large";
+    return "";
+  }
   RETURN_IF_ERROR(before.status());
   const auto after = ReadWithin(cell_.work(), path);
   if (after.ok() && *after == *before) return "";
@@ -148,7 +160,7 @@ absl::StatusOr<v1::Proposal> WorkingCopy::Propose() const {
       proposal.add_left_out(absl::StrCat("`", ToUtf8(path), "` ", reason));
     if (!IsUtf8(diff))
       return Failed(proposal, v1::FAILURE_KIND_BAD_PATCH,
-                    "the changed lines of `" + path + "` are not UTF-8");
+                    "the lines of `" + path + "` at its changes are not UTF-8");
     proposal.mutable_content()->append(diff);
     if ((!diff.empty() && ++files > kMaxPatchedFiles) ||
         std::ssize(proposal.content()) > kMaxReplyBytes)

@@ -1,8 +1,6 @@
 """Runs an evaluator written for OpenEvolve, and gives its result to Coppice.
 
-usage: shim.py EVALUATOR CANDIDATE [CASCADE THRESHOLDS, as JSON]
-
-It starts once for each candidate, so it imports little, and it must run on old Pythons.
+It must run on Python 3.9.
 """
 
 from __future__ import annotations
@@ -17,7 +15,8 @@ import types
 
 SCORE = "combined_score"
 # Coppice gives these a meaning of its own.
-RESERVED = ("feedback", "valid", "partial", "approach", "cases", "equivalence_key")
+RESERVED = ("feedback", "valid", "partial", "approach", "cases", "equivalence_key", "distance")
+SMALL_BYTES = 100_000
 
 
 class EvaluationResult:
@@ -49,10 +48,11 @@ class EvaluationResult:
 
 
 def load(path: str) -> types.ModuleType:
-    for name in ("openevolve", "openevolve.evaluation_result"):
-        sys.modules[name] = types.ModuleType(name)
-        vars(sys.modules[name]).update(EvaluationResult=EvaluationResult)
     sys.path[0] = os.path.dirname(path)
+    if importlib.util.find_spec("openevolve") is None:
+        for name in ("openevolve", "openevolve.evaluation_result"):
+            sys.modules[name] = types.ModuleType(name)
+            vars(sys.modules[name]).update(EvaluationResult=EvaluationResult)
     spec = importlib.util.spec_from_file_location("evaluation_module", path)
     if spec is None or spec.loader is None:
         raise ImportError(f"{path} is not a Python file")
@@ -67,9 +67,9 @@ def call(module: types.ModuleType, name: str, program: str) -> EvaluationResult:
     result = getattr(module, name)(program)
     if isinstance(result, dict):
         return EvaluationResult(result)
-    if not isinstance(result, EvaluationResult):
+    if not hasattr(result, "metrics"):
         raise TypeError(f"{name} returned {type(result).__name__}, not a dict of metrics")
-    return result
+    return EvaluationResult(result.metrics, result.artifacts)
 
 
 def numbers_in(metrics: dict[str, object]) -> dict[str, float]:
@@ -96,35 +96,52 @@ def run_cascade(
     return result
 
 
-def report(result: EvaluationResult) -> dict[str, object]:
+def describe(name: str, value: object, limit: int) -> str:
+    """Bytes that are no text are kept as an artifact, if they are few."""
+    if isinstance(value, bytes):
+        if b"\0" in value:
+            if len(value) < SMALL_BYTES:
+                path = os.path.join(os.environ["COPPICE_ARTIFACTS"], name.replace("/", "_")[:50])
+                with open(path, "wb") as file:
+                    file.write(value)
+            return f"{name}: {len(value)} bytes"
+        value = value.decode(errors="replace")
+    return f"{name}: {str(value)[:limit]}"
+
+
+def report(result: EvaluationResult, features: list[str], artifact_bytes: int) -> dict[str, object]:
     metrics = numbers_in(result.metrics)
-    plain = [
-        v
+    plain = {
+        k: v
         for k, v in metrics.items()
         if not (isinstance(result.metrics.get(k), bool) or math.isnan(v))
-    ]
-    metrics.setdefault(SCORE, mean(plain))
-    notes = {k: v for k, v in result.metrics.items() if isinstance(v, str)}
-    lines = [
-        f"{name}: {value.decode(errors='replace') if isinstance(value, bytes) else value}"
-        for name, value in {**notes, **result.artifacts}.items()
-    ]
+    }
+    merits = [v for k, v in plain.items() if k not in features]
+    metrics.setdefault(SCORE, mean(merits or [*plain.values()]))
+    lines = [f"{k}: {v}" for k, v in result.metrics.items() if isinstance(v, str)]
+    if artifact_bytes:
+        lines += [describe(str(k), v, artifact_bytes) for k, v in result.artifacts.items()]
     return {**{f"{k}_" if k in RESERVED else k: v for k, v in metrics.items()}, "feedback": lines}
 
 
-def judge(evaluator: str, program: str, thresholds: str = "") -> dict[str, object]:
+def evaluate(
+    program: str,
+    evaluator: str,
+    thresholds: str = "",
+    features: str = "[]",
+    artifact_bytes: str = "20480",
+    directory: str = ".",
+) -> dict[str, object]:
+    """`thresholds`, which turns the cascade on, and `features` are JSON lists."""
+    path = os.path.abspath(evaluator)
+    os.chdir(directory)
     try:
-        module = load(os.path.abspath(evaluator))
+        module = load(path)
     except Exception as error:
         # With no score for the seed, the search stops before it has spent anything.
         return {"feedback": f"{evaluator} cannot be loaded: {type(error).__name__}: {error}"}
     if thresholds and hasattr(module, "evaluate_stage1"):
-        return report(run_cascade(module, program, json.loads(thresholds)))
-    return report(call(module, "evaluate", program))
-
-
-if __name__ == "__main__":
-    result_path = os.environ.pop("COPPICE_RESULT")
-    verdict = judge(*sys.argv[1:])
-    with open(result_path, "w") as file:
-        json.dump(verdict, file)
+        result = run_cascade(module, program, json.loads(thresholds))
+    else:
+        result = call(module, "evaluate", program)
+    return report(result, json.loads(features), int(artifact_bytes))

@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "client/cpp/channel.h"
+#include "coppice/channel.h"
 #include "coppice/v1/worker_service.pb.h"
 
 namespace coppice {

@@ -1,13 +1,13 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <stop_token>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "base/files.h"
-#include "client/cpp/channel.h"
+#include "coppice/channel.h"
 #include "coppice/v1/search_service.pb.h"
 
 namespace coppice {
@@ -50,6 +50,11 @@ class SearchClient {
   absl::StatusOr<v1::FindMissingBlobsResponse> Send(
       const v1::FindMissingBlobsRequest& request) const;
 
+  // With `follow`, these two run until they are stopped, or the daemon goes. To go on, send the
+  // request again with the last cursor.
+  absl::Status StreamCandidates(
+      const v1::StreamCandidatesRequest& request, const std::stop_token& stop,
+      const std::function<void(const v1::StreamCandidatesResponse&)>& take) const;
   absl::Status StreamEvents(const v1::StreamEventsRequest& request, const std::stop_token& stop,
                             const std::function<void(const v1::Event&)>& take) const;
 
@@ -64,14 +69,15 @@ class SearchClient {
     return absl::OkStatus();
   }
 
-  // Uploads those of the problem's files, that the daemon lacks. `source` says where each is.
-  absl::Status UploadFiles(const v1::Problem& problem,
-                           const std::function<fs::path(const v1::File&)>& source) const;
+  // Uploads those of the problem's files that the daemon lacks. `source` says where each is.
+  absl::Status UploadFiles(
+      const v1::Problem& problem,
+      const std::function<std::filesystem::path(const v1::File&)>& source) const;
 
  private:
   struct Stub;
 
-  absl::Status UploadFile(const v1::File& file, const fs::path& path) const;
+  absl::Status UploadFile(const v1::File& file, const std::filesystem::path& path) const;
 
   std::string address_;
   std::shared_ptr<Stub> stub_;

@@ -1,0 +1,116 @@
+#include "client/warm/warm_python.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "base/errors.h"
+#include "base/hash.h"
+#include "base/json.h"
+#include "base/problem/command.h"
+#include "nlohmann/json.hpp"
+
+namespace coppice {
+namespace {
+
+constexpr char kForkServer[] =
+#include "fork_server.py.inc"
+    ;
+
+// So many are kept for each task that has run at once.
+constexpr size_t kIdleForEachSlot = 4;
+
+// Equal where one process can serve both tasks.
+std::string KeyOf(const v1::Verification& task, const std::vector<LocalFile>& files,
+                  const Job& job) {
+  std::string key =
+      absl::StrCat(ToJsonText(task.stage()), task.kind(), job.variables.at("CUDA_VISIBLE_DEVICES"));
+  for (const LocalFile& file : files)
+    absl::StrAppend(&key, "\n", file.path, "\n", file.source.string());
+  return HashOf(key);
+}
+
+absl::Status Require(const absl::StatusOr<Outcome>& outcome, const v1::Stage& stage) {
+  if (absl::IsCancelled(outcome.status()) || (outcome.ok() && outcome->Succeeded()))
+    return outcome.status();
+  return absl::FailedPreconditionError(absl::StrCat(
+      "cannot start `", stage.python().interpreter(), "` for `", stage.python().function(), "`: ",
+      outcome.ok() ? "its imports alone pass a limit of the stage" : outcome.status().message()));
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<WarmPython>> WarmPython::Start(const Sandbox& sandbox,
+                                                              const v1::Verification& task,
+                                                              const std::vector<LocalFile>& files,
+                                                              Job job,
+                                                              const std::stop_token& stop) {
+  const v1::PythonFunction& settings = task.stage().python();
+  // A patch may change a large file, which a mount would not let it.
+  ASSIGN_OR_RETURN(Cell cell, sandbox.NewCell(task.kind() == v1::CANDIDATE_KIND_PATCH));
+  std::unique_ptr<WarmPython> python(new WarmPython(std::move(cell)));
+  python->cell_.Share(files);
+  job.argv = {settings.interpreter(), "-c", kForkServer};
+  job.limits.time = std::max(job.limits.time, absl::Minutes(5));
+  ASSIGN_OR_RETURN(python->process_, sandbox.Lodge(python->cell_, job));
+  RETURN_IF_ERROR(Require(python->process_->Run("{}", job.limits, stop), task.stage()));
+  python->cell_.Fix();
+
+  Json names = {FileOf(settings)};
+  for (const std::string& name : settings.preload()) names.push_back(name);
+  RETURN_IF_ERROR(python->cell_.Add(files));
+  RETURN_IF_ERROR(
+      Require(python->process_->Run(Dump({{"preload", names}}), job.limits, stop), task.stage()));
+  if (!python->Reset()) return absl::AbortedError("the imports changed the working directory");
+  return python;
+}
+
+absl::StatusOr<Outcome> WarmPython::Call(const v1::Verification& task, const std::string& path,
+                                         const Job& job, const std::stop_token& stop) {
+  const v1::PythonFunction& settings = task.stage().python();
+  Json request = {{"function", settings.function()},
+                  {"path", path},
+                  {"arguments", Json::object()},
+                  {"metric", task.objective().metric()},
+                  {"cores", job.cores}};
+  for (const auto& [name, value] : settings.arguments()) request["arguments"][name] = value;
+  for (const char* name : {"COPPICE_SEED", "COPPICE_RESULT", "COPPICE_ARTIFACTS"})
+    request["variables"][name] = job.variables.at(name);
+  return process_->Run(Dump(request), job.limits, stop);
+}
+
+absl::StatusOr<WarmPool::Loan> WarmPool::Borrow(const Sandbox& sandbox,
+                                                const v1::Verification& task,
+                                                const LocalBundle& bundle, const Job& job,
+                                                const std::stop_token& stop) {
+  std::vector<LocalFile> files = bundle.files;
+  files.insert(files.end(), bundle.private_files.begin(), bundle.private_files.end());
+  const std::string key = KeyOf(task, files, job);
+  std::unique_ptr<WarmPython> python = TakeIdle(key);
+  if (python == nullptr) {
+    ASSIGN_OR_RETURN(python, WarmPython::Start(sandbox, task, files, job, stop));
+  }
+  const std::lock_guard lock(mutex_);
+  most_lent_ = std::max(most_lent_, ++lent_);
+  return Loan(python.release(), [this, key](WarmPython* used) {
+    Return({key, std::unique_ptr<WarmPython>(used)});
+  });
+}
+
+std::unique_ptr<WarmPython> WarmPool::TakeIdle(const std::string& key) {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find(idle_, key, &Idle::key);
+  if (found == idle_.end()) return nullptr;
+  std::unique_ptr<WarmPython> python = std::move(found->python);
+  idle_.erase(found);
+  return python;
+}
+
+void WarmPool::Return(Idle idle) {
+  const bool fit = idle.python->Reset();
+  const std::lock_guard lock(mutex_);
+  --lent_;
+  if (fit) idle_.push_front(std::move(idle));
+  if (idle_.size() > kIdleForEachSlot * most_lent_) idle_.pop_back();
+}
+
+}  // namespace coppice

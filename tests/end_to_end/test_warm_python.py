@@ -1,0 +1,177 @@
+"""Stages with `python`, whose candidates run in forks of one warm process."""
+
+import json
+import sys
+
+import pytest
+from harness import STAGE, processes_with, until
+
+EVALUATOR = """\
+import runpy
+
+def evaluate(path):
+    found = runpy.run_path(path)
+    return found["result"] if "result" in found else found["x"]
+"""
+
+
+def in_turn(coppice, candidates, *words, evaluator=EVALUATOR, files=None, status=0, **stage):
+    """Verifies them one after the other, in one worker's slot."""
+    seeds = {f"seeds/{i}.py": text for i, text in enumerate(candidates)}
+    coppice.problem(
+        files={"evaluator.py": evaluator} | seeds | (files or {}),
+        candidate={"seeds": list(seeds)},
+        stages=[{"python": "evaluator.py:evaluate"} | stage],
+        generators=[],
+        selection="score",
+    )
+    coppice.run("--workers", 1, *words, status=status)
+    return coppice.export()
+
+
+def test_libraries_are_imported_once_and_the_evaluator_each_time(coppice):
+    coppice.write("library/stamp.py", "import time\nWHEN = time.time_ns() % 10**12\n")
+    evaluator = (
+        "import stamp\nCALLS = []\n"
+        "def evaluate(path):\n"
+        "    CALLS.append(path)\n"
+        "    return {'score': len(CALLS), 'when': stamp.WHEN}\n"
+    )
+    library = coppice.folder / "library"
+    found = in_turn(
+        coppice,
+        ["a = 1", "a = 2", "a = 3"],
+        evaluator=evaluator,
+        paths=[str(library)],
+        env=[f"PYTHONPATH={library}"],
+    )
+    assert len({json.dumps(each["metrics"], sort_keys=True) for each in found}) == 1
+    assert found[0]["score"] == 1
+
+
+LITTER = """\
+import json, os, subprocess, sys
+for path in ("left.txt", "/tmp/left.txt", "data/small.txt"):
+    open(path, "w").write("changed")
+os.makedirs("locked/inner")
+os.chmod("locked", 0)
+json.left = sys.modules["left"] = os.environ["LEFT"] = "yes"
+subprocess.Popen(["sleep", "1234.5"], start_new_session=True)
+x = 1
+"""
+INSPECT = """\
+import glob, json, os, sys
+assert not any(map(os.path.exists, ("left.txt", "/tmp/left.txt", "locked")))
+assert open("data/small.txt").read() == "small" and open("data/large.txt").read(3) == "LLL"
+assert not hasattr(json, "left") and "left" not in sys.modules and "LEFT" not in os.environ
+assert len(glob.glob("/proc/[0-9]*")) == 2 and os.nice(0) == os.getpriority(os.PRIO_PROCESS, 1) < 19
+assert len(open("/proc/sysvipc/shm").readlines()) == 1
+x = 2
+"""
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        LITTER,
+        "import os\nos.rename('data', 'x')\nos.mkdir('data')\nopen('data/large.txt', 'w')\nx = 1",
+        "import os\nos.setpriority(os.PRIO_PROCESS, 1, 19)\nx = 1",
+        "import ctypes\nx = int(ctypes.CDLL(None).shmget(7, 4096, 0o1600) >= 0)",
+        "import os\nfor number in (2, 9, 15, 19):\n    os.kill(1, number)\nx = 1",
+        "try:\n    open('/proc/1/mem', 'rb')\nexcept PermissionError:\n    x = 1",
+    ],
+    ids=["litter", "mount", "priority", "memory", "signals", "tracing"],
+)
+def test_nothing_carries_over(coppice, first):
+    files = {"data/small.txt": "small", "data/large.txt": "L" * 2_000_000}
+    found = in_turn(coppice, [first, INSPECT], files=files)
+    assert [each.get("score", each.get("failure")) for each in found] == [1, 2]
+
+
+def test_with_no_sandbox_strays_end_too(coppice):
+    stray = "import subprocess\nsubprocess.Popen(['sleep', '4321.5'], start_new_session=True)\nx=1"
+    found = in_turn(coppice, [stray, "x = 2"], "--sandbox", "none")
+    assert [each["score"] for each in found] == [1, 2]
+    assert processes_with("4321.5") == []
+
+
+def test_random_state_is_fresh_unless_the_evaluator_seeds_it(coppice):
+    evaluator = (
+        "import os, random\nimport numpy as np\nimport numpy.random\n"
+        "FRESH = np.random.rand()\nnp.random.seed(1)\n"
+        "def evaluate(path):\n"
+        "    return {'score': np.float32(FRESH), 'plain': random.random(),\n"
+        "            'seed': np.int64(os.environ['COPPICE_SEED']), 'fixed': np.random.rand()}\n"
+    )
+    python = {"function": "evaluator.py:evaluate", "interpreter": sys.executable}
+    found = in_turn(coppice, ["a = 1", "a = 2"], evaluator=evaluator, python=python)
+    first, second = (each["metrics"] for each in found)
+    assert {name for name in first if first[name] == second[name]} == {"fixed"}
+
+
+TROUBLE = [
+    "raise ValueError('no')",
+    "while True: pass",
+    "a = b'x' * 400_000_000\nimport time\ntime.sleep(60)",
+    "import os\nos.kill(os.getpid(), 11)",
+    "import sys\nsys.exit(3)",
+    "import sys\nsys.exit()",
+    "import os, time\nfor _ in range(6): os.fork()\ntime.sleep(60)",
+    "while True: print('x' * 10000)",
+    "x = float('nan')",
+    "result = {'valid': False, 'feedback': 'wrong'}",
+    "x = 5",
+]
+
+
+def test_limits_and_verdicts_are_those_of_a_command(coppice):
+    limits = {"timeout": "4s", "memory": "200MiB", "processes": 10, "max_output": "5MiB"}
+
+    def outcomes(**stage):
+        found = in_turn(coppice, TROUBLE, "--rescore", **limits, **stage)
+        return [each.get("score") or each["failure"]["kind"] for each in found], found
+
+    warm, found = outcomes()
+    assert warm[:4] == ["crash", "timeout", "out_of_memory", "crash"] and warm[-1] == 5
+    assert "ValueError: no" in found[0]["failure"]["message"]
+    assert "SIGSEGV" in found[3]["failure"]["message"]
+    assert warm == outcomes(python=None, **STAGE)[0]
+
+
+def test_it_takes_arguments_starts_pools_and_scores_what_produce_made(coppice):
+    evaluator = (
+        "from concurrent.futures import ProcessPoolExecutor\n"
+        "def size(path):\n    return len(open(path).read())\n"
+        "def evaluate(path, Times):\n"
+        "    with ProcessPoolExecutor(2) as pool:\n"
+        "        return sum(pool.map(size, [path] * int(Times)))\n"
+    )
+    python = {"function": "evaluator.py:evaluate", "arguments": {"Times": 3}}
+    produce = "cat {candidate} {candidate} > {output}"
+    found = in_turn(coppice, ["x = 1"], evaluator=evaluator, python=python, produce=produce)
+    assert found[0]["score"] == 30
+
+
+def test_mistakes_are_named_before_anything_is_spent(coppice):
+    def complaint(python, status):
+        coppice.problem(files={"evaluator.py": EVALUATOR}, stages=[{"python": python}])
+        return coppice("run", "p", "--rescore", status=status).stderr
+
+    assert "evaluator.py:evaluate" in complaint("evaluator.py", 2)
+    assert "the nearest is `evaluator.py`" in complaint("evaluater.py:evaluate", 2)
+    assert "defines no `score`" in complaint("evaluator.py:score", 2)
+    missing = {"function": "evaluator.py:evaluate", "interpreter": "python0"}
+    assert "cannot start `python0`" in complaint(missing, 3)
+
+
+def test_the_warm_process_ends_with_a_killed_run(coppice, model):
+    word = f"{coppice.folder}/python"
+    (coppice.folder / "python").symlink_to("/usr/bin/python3")
+    python = {"function": "evaluator.py:evaluate", "interpreter": word}
+    coppice.problem(files={"evaluator.py": EVALUATOR}, stages=[{"python": python, "paths": word}])
+    model.script = model.hang
+    run = coppice.start("run", "p", "--model", "m")
+    until(lambda: model.requests)
+    assert processes_with(word)
+    run.kill()
+    until(lambda: not processes_with(word))

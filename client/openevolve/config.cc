@@ -25,6 +25,7 @@ using drop_in::Section;
 
 constexpr char kAdapter[] =
 #include "openevolve_adapter.py.inc"
+#include "spdlog/spdlog.h"
     ;
 constexpr char kAdapterName[] = "openevolve_adapter.py";
 
@@ -156,6 +157,10 @@ class Reader {
                                                                          : 1;
     }
     *stage_.mutable_timeout() = ToProto(timeout);
+    if (!evaluator_text_.empty() && !absl::StrContains(evaluator_text_, drop_in::kScore))
+      spdlog::warn(
+          "the evaluator never names `combined_score`; without one, the score is the mean of its "
+          "numbers");
     if (evaluator.IsOn("use_llm_feedback", false)) {
       config_.feedback_weight =
           evaluator.Number("llm_feedback_weight").value_or(config_.feedback_weight);

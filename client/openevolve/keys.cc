@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "base/text.h"
@@ -63,8 +64,10 @@ void WarnOfUnread(const std::set<std::string>& keys) {
     if (std::ranges::count(known, key) > 0 || key.starts_with("the template ")) {
       idle.insert(key);
     } else {
-      spdlog::warn("`{}` is an unknown key, which OpenEvolve passes over too; the nearest is `{}`",
-                   key, Nearest(key, known));
+      const std::string nearest = Nearest(key, known);
+      const bool alike = absl::StrContains(nearest, key.substr(key.rfind('.') + 1, 4));
+      spdlog::warn("`{}` is an unknown key, which OpenEvolve passes over too{}", key,
+                   alike ? "; the nearest is `" + nearest + "`" : "");
     }
   }
   drop_in::WarnOfNoEffect(idle);

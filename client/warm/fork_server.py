@@ -86,6 +86,9 @@ def warm_up(names: list[str]) -> None:
         # What cannot be imported fails again in the fork, where that is a verdict.
         with contextlib.suppress(BaseException):
             preload(name, [os.path.dirname(names[0]) or "."], seen)
+    # `runpy` puts this off until its first call.
+    if "runpy" in sys.modules:
+        importlib.import_module("pkgutil")
     os.environ.clear()
     os.environ.update(variables)
     loader: Any = importlib.machinery.SourceFileLoader
@@ -208,13 +211,13 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     for stream in (0, 1, 2):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+    before = None
     while True:
         message, pipes, _, _ = socket.recv_fds(control, 1 << 17, 3)
         if not message:
             return
         request = json.loads(message)
         out, err, status = pipes
-        before = shared_state()
         child = os.fork() if "function" in request else None
         if child == 0:
             control.close()
@@ -224,6 +227,7 @@ def serve() -> None:
         os.close(err)
         if "preload" in request:
             warm_up(request["preload"])
+            before = shared_state()
         code = await_exit(child) if child else 0
         reusable = not child or (is_alone() and shared_state() == before)
         os.write(status, json.dumps({"exit-code": code, "reusable": reusable}).encode())

@@ -21,7 +21,8 @@ TEST(Pace, SpacesCallsByRequestsAndByTheTokensReallyUsed) {
   Pace pace;
   const Pace::Turn turn = pace.Start(model, 100, kStart);
   EXPECT_EQ(pace.NextStart(model), kStart + absl::Seconds(2));
-  pace.End(model, turn, {.usage = Proto<v1::Usage>("input_tokens: 2000 output_tokens: 1000")}, kStart);
+  pace.End(model, turn, {.usage = Proto<v1::Usage>("input_tokens: 2000 output_tokens: 1000")},
+           kStart);
   EXPECT_NEAR(absl::ToDoubleSeconds(pace.NextStart(model) - kStart), 30, 1e-6);
 }
 

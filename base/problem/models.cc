@@ -14,7 +14,7 @@ namespace {
 // Anthropic's SDKs expect an unstreamed answer above 21,333 tokens to outlast their ten minutes.
 constexpr int64_t kUsualMessagesTokens = 16'000;
 
-// Each reads its prompt from the standard input, and prints its last message.
+// Each reads its prompt from the standard input, and prints its answer.
 struct Recipe {
   const char* name;
   const char* command;
@@ -24,7 +24,7 @@ struct Recipe {
 };
 
 constexpr Recipe kRecipes[] = {
-    {"claude", "claude --print --no-session-persistence", "--tools ''",
+    {"claude", "claude --print --no-session-persistence", "--tools '' --strict-mcp-config",
      "--permission-mode acceptEdits"},
     {"codex", "codex exec --skip-git-repo-check --ephemeral", "--sandbox read-only",
      "--sandbox workspace-write"},

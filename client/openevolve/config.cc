@@ -17,6 +17,7 @@
 #include "client/openevolve/templates.h"
 #include "nlohmann/json.hpp"
 #include "re2/re2.h"
+#include "spdlog/spdlog.h"
 
 namespace coppice::openevolve {
 namespace {
@@ -25,7 +26,6 @@ using drop_in::Section;
 
 constexpr char kAdapter[] =
 #include "openevolve_adapter.py.inc"
-#include "spdlog/spdlog.h"
     ;
 constexpr char kAdapterName[] = "openevolve_adapter.py";
 

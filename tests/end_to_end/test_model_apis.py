@@ -108,6 +108,13 @@ def test_a_search_is_asked_read_and_billed_rightly(coppice, model, answer, reque
     assert objections(model.requests[0] | {"no_such_field": 1}, request_type) != []
 
 
+def test_a_completed_response_that_fills_the_token_limit_was_cut_off(coppice, model):
+    coppice.problem(generators=[{"model": {"name": "m", "api": "responses", "max_tokens": 50}}])
+    model.play(responses(fenced(program(2))))
+    coppice.run("--candidates", 1)
+    assert coppice.export()[1]["failure"]["kind"] == "truncated"
+
+
 @APIS
 def test_an_agent_uses_tools_and_must_answer_at_last(coppice, model, answer, request_type, route):
     generator = {"model": {"name": "m", "api": answer.__name__}, "agent": {"steps": 3}}

@@ -57,6 +57,10 @@ ChatAnswer ReadChatResponse(const v1::Model& model, const HttpResponse& response
   std::optional<ChatAnswer> answer = dialect.read(body);
   if (response.status != 200 || !answer || !At(body, {"error"}).is_null())
     return {.fault = FaultOf(response, body), .usage = usage};
+  // llama.cpp's Responses API calls a reply that it cut off completed.
+  const int64_t limit = std::max(model.max_tokens(), model.max_completion_tokens());
+  if (&dialect == &kResponsesApi && limit > 0 && usage.output_tokens() >= limit)
+    answer->truncated = true;
   if (Tokens(usage) == 0) {
     // On the high side, since a budget rests on it.
     constexpr int kBytesPerToken = 3;

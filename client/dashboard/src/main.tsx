@@ -1,3 +1,6 @@
 import { render } from "preact";
+import { App } from "./App";
+import { keepPolling } from "./data/live";
 
-render(<h1>Coppice</h1>, document.getElementById("app")!);
+void keepPolling();
+render(<App />, document.getElementById("app")!);

@@ -1,0 +1,23 @@
+import { useProblem } from "../data/problem";
+import { candidateUrl } from "../data/route";
+
+export function CandidateLink({ id, problem }: { id: number | bigint; problem?: string }) {
+  const { name } = useProblem();
+  return (
+    <a class="id" href={candidateUrl(problem || name, id)}>
+      {problem && problem !== name && `${problem} `}#{String(id)}
+    </a>
+  );
+}
+
+export function CandidateLinks({ ids }: { ids: bigint[] }) {
+  return <>{ids.map((id, index) => [index > 0 && ", ", <CandidateLink id={id} />])}</>;
+}
+
+/** The daemon's own sentences, in which `#12` is a candidate. */
+export function Linked({ text }: { text: string }) {
+  const parts = text.split(/(?<![\w&])#(\d{1,15})\b/);
+  return (
+    <>{parts.map((part, index) => (index % 2 ? <CandidateLink id={Number(part)} /> : part))}</>
+  );
+}

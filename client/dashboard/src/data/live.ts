@@ -1,0 +1,80 @@
+import { Refusal, call } from "./api";
+import { route } from "./route";
+import { Store } from "./store";
+
+const POLL_MS = 1000;
+const PATIENCE_MS = 10_000;
+/** A restart can fall between two polls, so the daemon is asked who it is now and then. */
+const IDENTIFY_MS = 5000;
+
+export const connection = new Store<"connecting" | "live" | "lost">("connecting");
+export const readOnly = new Store(false);
+export const storageError = new Store("");
+export const version = new Store("");
+
+/** Counts what can make an answer stale. Set after each poll that succeeds. */
+export const pulse = new Store({
+  /** The cursor has moved. */
+  moves: 0,
+  /** The owner has acted, or the daemon has restarted: everything is read again at once. */
+  upheavals: 0,
+  restarts: 0,
+});
+
+let startTime = "";
+let identifiedAt = -Infinity;
+let position = "";
+
+async function identify(): Promise<boolean> {
+  const daemon = await call("getDaemon", {}, PATIENCE_MS);
+  identifiedAt = performance.now();
+  readOnly.set(daemon.readOnly);
+  storageError.set(daemon.storageError);
+  version.set(daemon.version);
+  const before = startTime;
+  startTime = `${daemon.startTime?.seconds}.${daemon.startTime?.nanos}`;
+  return before !== "" && before !== startTime;
+}
+
+async function poll() {
+  const { problem } = route.value;
+  const cursorOf = (problem: string) => call("getCursor", { problem }, PATIENCE_MS);
+  const due = connection.value !== "live" || performance.now() - identifiedAt >= IDENTIFY_MS;
+  // The address may name a problem that does not exist yet.
+  const { cursor } = await cursorOf(problem).catch((error: unknown) => {
+    if (error instanceof Refusal && problem) return cursorOf("");
+    throw error;
+  });
+  const restarted = Number(due && (await identify()));
+  const moved = Number(position !== `${problem}/${cursor}`);
+  position = `${problem}/${cursor}`;
+  const { moves, upheavals, restarts } = pulse.value;
+  pulse.set({
+    moves: moves + moved,
+    upheavals: upheavals + restarted,
+    restarts: restarts + restarted,
+  });
+}
+
+export function refreshEverything() {
+  pulse.set({ ...pulse.value, upheavals: pulse.value.upheavals + 1 });
+}
+
+export async function keepPolling(): Promise<never> {
+  let wake = () => {};
+  document.addEventListener("visibilitychange", () => wake());
+  for (;;) {
+    if (!document.hidden || connection.value === "connecting") {
+      connection.set(
+        await poll().then(
+          () => "live" as const,
+          () => "lost" as const,
+        ),
+      );
+    }
+    await new Promise<void>((resolve) => {
+      wake = resolve;
+      setTimeout(resolve, POLL_MS);
+    });
+  }
+}

@@ -1,0 +1,26 @@
+import { score } from "../text/format";
+import { SHADES } from "./palette";
+
+export function Key({ mark, label }: { mark: string; label: string }) {
+  return (
+    <span>
+      <i class={`mark ${mark}`} />
+      {label}
+    </span>
+  );
+}
+
+export function ShadeKey({ worst, best }: { worst?: number; best?: number }) {
+  if (best === undefined) return null;
+  return (
+    <span title="Shades go by rank">
+      Worst {score(worst, 4)}
+      <span class="ramp">
+        {Array.from({ length: SHADES }, (_, shade) => (
+          <i class={`shade-${shade}`} />
+        ))}
+      </span>
+      best {score(best, 4)}
+    </span>
+  );
+}

@@ -1,0 +1,117 @@
+import { Diagnosis } from "#proto/convergence";
+import { Badge, diagnosisTone } from "../../components/Badge";
+import { CandidateLink, Linked } from "../../components/CandidateLink";
+import { Meter } from "../../components/Meter";
+import { allowancesOf } from "../../data/budget";
+import { useProblem } from "../../data/problem";
+import { problemUrl } from "../../data/route";
+import { capital, compact, count, joined, score, signed, word } from "../../text/format";
+
+function Best() {
+  const {
+    summary: { best, trend, objective },
+    sign,
+  } = useProblem();
+  const first = trend[0];
+  const change = best && first && first.candidateId !== best.id ? best.score - first.score : 0;
+  return (
+    <section class="card headline" aria-label="Best score">
+      <h2>
+        Best {objective?.metric} <span>· {sign > 0 ? "higher" : "lower"} is better</span>
+      </h2>
+      <div class="row">
+        <span class="figure">{score(best?.score)}</span>
+        {best?.unaudited && <Badge tone="warn">Unaudited</Badge>}
+        {best?.unapproved && <Badge tone="warn">Unapproved</Badge>}
+      </div>
+      <p class="muted">
+        {best ? <CandidateLink id={best.id} /> : "None has passed yet"}
+        {change !== 0 && (
+          <>
+            {" "}
+            · <span class={sign * change > 0 ? "better" : "worse"}>{signed(change)}</span> from{" "}
+            {score(first?.score, 4)}
+          </>
+        )}
+      </p>
+      <p class="muted">
+        {capital(
+          joined(
+            best?.interval &&
+              `95% within ${score(best.interval.low, 4)} to ${score(best.interval.high, 4)}`,
+            best?.holdoutScore !== undefined && `holdout ${score(best.holdoutScore, 4)}`,
+            objective?.target !== undefined && `target ${score(objective.target)}`,
+          ),
+        )}
+      </p>
+    </section>
+  );
+}
+
+function Trend() {
+  const { convergence } = useProblem().summary;
+  const { diagnosis = Diagnosis.UNSPECIFIED, evidence = "", idleTokens } = convergence ?? {};
+  return (
+    <section class="card headline" aria-label="Trend">
+      <h2>Trend</h2>
+      <span class={`figure ${diagnosis ? diagnosisTone(diagnosis) : ""}`}>
+        {capital(word(Diagnosis, diagnosis)) || "–"}
+      </span>
+      <p class="muted clamp four" title={evidence}>
+        <Linked text={capital(evidence) || "No candidate has settled yet"} />
+        {!!idleTokens && ` · ${compact(idleTokens)} tokens since the last progress`}
+      </p>
+    </section>
+  );
+}
+
+function Outcomes() {
+  const {
+    name,
+    summary: { counts, approaches },
+  } = useProblem();
+  const outcomes = (["passed", "failed", "duplicate", "partial", "vetoed", "pending"] as const)
+    .map((status) => ({ status, size: Number(counts?.[status] ?? 0) }))
+    .filter(({ size }) => size > 0);
+  return (
+    <section class="card headline" aria-label="Outcomes">
+      <h2>Candidates</h2>
+      <span class="figure">{count(outcomes.reduce((sum, { size }) => sum + size, 0))}</span>
+      <div class="shares" aria-hidden="true">
+        {outcomes.map(({ status, size }) => (
+          <i key={status} class={status} style={{ flexGrow: size }} />
+        ))}
+      </div>
+      <div class="legend">
+        {outcomes.map(({ status, size }) => (
+          <a key={status} href={problemUrl(name, "candidates", { status })}>
+            <i class={`mark ${status}`} />
+            {count(size)} {status}
+          </a>
+        ))}
+      </div>
+      {!!approaches?.wanted && (
+        <p class="muted">
+          {count(approaches.succeeded)} of {count(approaches.wanted)} approaches have succeeded
+        </p>
+      )}
+    </section>
+  );
+}
+
+export function Headlines() {
+  const { summary } = useProblem();
+  return (
+    <div class="headlines">
+      <Best />
+      <Trend />
+      <Outcomes />
+      <section class="card headline" aria-label="Budget">
+        <h2>Budget</h2>
+        {allowancesOf(summary).map((each) => (
+          <Meter key={each.key} allowance={each} />
+        ))}
+      </section>
+    </div>
+  );
+}

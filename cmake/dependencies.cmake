@@ -19,6 +19,7 @@ find_package(utf8cpp CONFIG REQUIRED)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(regex REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(libzstd REQUIRED IMPORTED_TARGET libzstd)
 find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)

@@ -45,6 +45,10 @@ Message Reader::Required(std::optional<Message> found) {
 
 int64_t Reader::Cursor() { return connection_.Integer("SELECT max(cursor) FROM events"); }
 
+int64_t Reader::Cursor(int64_t problem) {
+  return connection_.Integer("SELECT max(cursor) FROM events WHERE problem_id = ?", problem);
+}
+
 void Reader::VisitEvents(int64_t problem, int64_t after_cursor,
                          absl::FunctionRef<bool(v1::Event)> visit) {
   Rows rows =

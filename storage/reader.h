@@ -30,8 +30,9 @@ class Reader {
  public:
   explicit Reader(Connection& connection) : connection_(connection) {}
 
-  // The cursor of the last event.
+  // The cursor of the last event, or of that problem's.
   int64_t Cursor();
+  int64_t Cursor(int64_t problem);
   // A `problem` of 0 stands for all.
   void VisitEvents(int64_t problem, int64_t after_cursor, absl::FunctionRef<bool(v1::Event)> visit);
 

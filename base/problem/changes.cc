@@ -10,7 +10,6 @@
 #include "base/problem/bundle.h"
 #include "base/problem/command.h"
 #include "base/text.h"
-#include "re2/re2.h"
 
 namespace coppice {
 namespace {

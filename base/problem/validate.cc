@@ -26,7 +26,6 @@
 #include "base/text.h"
 #include "base/times.h"
 #include "base/units.h"
-#include "re2/re2.h"
 
 namespace coppice {
 namespace {

@@ -19,7 +19,6 @@
 #include "base/units.h"
 #include "client/cli/render.h"
 #include "client/worker/verifiers/result_file.h"
-#include "re2/re2.h"
 
 namespace coppice {
 namespace {

@@ -12,7 +12,7 @@
 #include "base/errors.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "re2/re2.h"
+#include "client/cli/service_log.h"
 
 namespace coppice {
 namespace {
@@ -20,7 +20,8 @@ namespace {
 constexpr int64_t kLargeNumber = 1'000'000'000;
 
 int Complain(const absl::Status& status) {
-  std::fprintf(stderr, "coppice: %s\n", Printable(status.message()).c_str());
+  LogsJson() ? spdlog::error(MessageOf(status))
+             : Remark("coppice: " + Printable(status.message()) + "\n");
   const v1::ErrorReason reason = ReasonOf(status);
   if (reason == v1::ERROR_REASON_NOTHING_PASSED) return kNothingPassed;
   const bool wrong_input = absl::IsInvalidArgument(status) || absl::IsNotFound(status) ||

@@ -23,9 +23,6 @@ enum ExitCode {
   kAwaitsPerson = 4
 };
 
-// For the commands that run for days.
-inline constexpr char kServiceLogPattern[] = "%Y-%m-%d %H:%M:%S %l: %v";
-
 // Declares a command's arguments. It keeps CLI11, which is slow to compile, in one file. A name
 // without dashes is positional.
 class Flags {

@@ -22,6 +22,8 @@ CommandEntry PopulationsCommand();
 CommandEntry ApproachesCommand();
 CommandEntry MemoryCommand();
 CommandEntry ExportCommand();
+CommandEntry ViewCommand();
+CommandEntry ReportCommand();
 CommandEntry PauseCommand();
 CommandEntry ResumeCommand();
 CommandEntry CancelCommand();

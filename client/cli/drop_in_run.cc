@@ -7,6 +7,7 @@
 #include "base/errors.h"
 #include "base/units.h"
 #include "client/cli/selector_flags.h"
+#include "client/cli/service_log.h"
 #include "spdlog/spdlog.h"
 
 namespace coppice {
@@ -41,6 +42,7 @@ void DropInRun::Declare(Flags& flags) {
   flags.Text("--memory", "SIZE", memory_, "For each evaluation. Default: 4GiB");
   flags.Number("--gpus", gpus_, 0, 64, "For each evaluation");
   sandbox.Declare(flags);
+  DeclareDashboard(flags);
 }
 
 absl::Status DropInRun::Apply(v1::Problem& problem) const {

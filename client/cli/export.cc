@@ -1,9 +1,12 @@
+#include <spdlog/spdlog.h>
+
 #include <nlohmann/json.hpp>
 
 #include "base/errors.h"
 #include "base/json.h"
 #include "client/cli/commands.h"
 #include "client/cli/target.h"
+#include "client/sheets/candidates.h"
 
 namespace coppice {
 namespace {
@@ -25,16 +28,50 @@ absl::StatusOr<Json> WithTranscript(const Session& session, int64_t id) {
   return line;
 }
 
+absl::Status PrintSheet(const Session& session) {
+  auto request = About<v1::ListCandidatesRequest>(session.problem);
+  request.set_page_size(1000);
+  CandidateSheet sheet;
+  bool fit = true;
+  int64_t last_id = 0;
+  RETURN_IF_ERROR(session.client.ForEachPage(request, [&](const v1::ListCandidatesResponse& page) {
+    for (const v1::Candidate& candidate : page.candidates()) {
+      fit &= sheet.Survey(candidate);
+      last_id = candidate.id();
+    }
+    return true;
+  }));
+  if (!fit)
+    spdlog::warn("only {} metrics have a column; JSON Lines has them all",
+                 CandidateSheet::kMostMetrics);
+  Print(WriteCsv({sheet.Header()}));
+  request.set_include_content(true);
+  return session.client.ForEachPage(request, [&](const v1::ListCandidatesResponse& page) {
+    for (const v1::Candidate& candidate : page.candidates()) {
+      if (candidate.id() > last_id) return false;
+      Print(CsvRow(sheet.RowOf(candidate)));
+    }
+    return true;
+  });
+}
+
 class Exporter : public Command {
  public:
   void Declare(Flags& flags) override {
     target_.Declare(flags);
     flags.Switch("--prompts", prompts_, "Add each candidate's `prompt` and `reply`");
+    flags.Switch("--csv", csv_, "Print CSV for a spreadsheet, with a column for each metric");
     flags.Switch("--json", json_, "The same as without");
   }
 
   absl::StatusOr<int> Run() override {
+    if (csv_ && (json_ || prompts_))
+      return absl::InvalidArgumentError("--csv goes with neither --json nor --prompts");
     ASSIGN_OR_RETURN(const Session session, target_.Open());
+    if (csv_) {
+      RETURN_IF_ERROR(PrintSheet(session));
+      return kSuccess;
+    }
     auto request = About<v1::ListCandidatesRequest>(session.problem);
     request.set_include_content(!prompts_);
     request.set_page_size(1000);
@@ -59,13 +96,14 @@ class Exporter : public Command {
 
   Target target_;
   bool prompts_ = false;
+  bool csv_ = false;
   bool json_ = false;
 };
 
 }  // namespace
 
 CommandEntry ExportCommand() {
-  return {"export", "Print every candidate as JSON Lines, oldest first",
+  return {"export", "Print every candidate as JSON Lines or CSV, oldest first",
           "coppice export --prompts --db coppice-out/bin-packing > candidates.jsonl",
           std::make_unique<Exporter>()};
 }

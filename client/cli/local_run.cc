@@ -11,7 +11,6 @@
 #include "client/cli/local_search.h"
 #include "client/cli/render.h"
 #include "client/cli/render_selection.h"
-#include "spdlog/spdlog.h"
 
 namespace coppice {
 namespace {
@@ -52,11 +51,17 @@ absl::StatusOr<int> Conclude(const ProblemFile& loaded, const v1::Summary& summa
 
 }  // namespace
 
+void LocalRun::DeclareDashboard(Flags& flags) {
+  web.Declare(flags, WebFlags::Usual::kPrivate);
+  web.DeclareOff(flags);
+}
+
 absl::StatusOr<int> LocalRun::Run(const ProblemFile& loaded) const {
   StopSignals signals;
   RETURN_IF_ERROR(MakeFolders(best.parent_path()));
   ASSIGN_OR_RETURN(const auto daemon, Daemon::Start({.database = database, .listen = listen}));
   if (!listen.empty()) spdlog::info("listening on {}", daemon->address());
+  ASSIGN_OR_RETURN(const auto dashboard, web.Start(*daemon));
   const SearchClient client({daemon->InProcessChannel()});
   ASSIGN_OR_RETURN(const auto submitted, Submit(client, loaded, rescore));
   std::error_code error;
@@ -67,6 +72,8 @@ absl::StatusOr<int> LocalRun::Run(const ProblemFile& loaded) const {
   }
   if (!submitted.created() && submitted.summary().state() != v1::PROBLEM_STATE_FINISHED)
     spdlog::info("resuming: {}", CountsText(submitted.summary()));
+  if (dashboard != nullptr && submitted.summary().state() != v1::PROBLEM_STATE_FINISHED)
+    Remark(Row("dashboard", dashboard->url()));
 
   if (beforehand) RETURN_IF_ERROR(beforehand(client, submitted.summary()));
 
@@ -79,7 +86,7 @@ absl::StatusOr<int> LocalRun::Run(const ProblemFile& loaded) const {
                      {.workers = options,
                       .verify_slots = verifiers,
                       .best_file = best,
-                      .listens = !listen.empty(),
+                      .listens = !listen.empty() || web.has_address(),
                       .on_event = [&](const v1::Event& event) {
                         if (event_log) event_log->info(EventText(event));
                       }});
@@ -90,7 +97,7 @@ absl::StatusOr<int> LocalRun::Run(const ProblemFile& loaded) const {
   if (!quiet) PrintSummary(summary, json);
   if (!quiet) RETURN_IF_ERROR(PrintWinner(client, summary, json, best));
   RETURN_IF_ERROR(afterwards(client, summary));
-  if (!quiet && !json) Print(Row("more", "coppice tree " + place));
+  if (!quiet && !json) Print(Row("more", "coppice view " + place));
   if (summary.awaits_person())
     Remark(Row("next", NextSteps(summary, database) + "\nThen run the same command again."));
   return Conclude(loaded, summary, search.signal());

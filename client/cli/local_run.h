@@ -5,6 +5,7 @@
 #include <string>
 
 #include "client/cli/problem_flags.h"
+#include "client/cli/web_flags.h"
 #include "client/worker/worker.h"
 
 namespace spdlog {
@@ -25,6 +26,7 @@ struct LocalRun {
   // Where that differs for the verify role.
   std::optional<int64_t> verifiers;
   SandboxFlag sandbox;
+  WebFlags web;
   // Kept out of the sandbox, besides the problem's folder and the run's own files.
   std::vector<fs::path> hidden;
   // If set, it gets a line for every event.
@@ -38,6 +40,7 @@ struct LocalRun {
   // Writes further results, once the search has stopped.
   std::function<absl::Status(const SearchClient&, const v1::Summary&)> afterwards;
 
+  void DeclareDashboard(Flags& flags);
   // Returns the exit status.
   absl::StatusOr<int> Run(const ProblemFile& loaded) const;
   // The user is both the owner and the operator, so the problem may have all that it asks for.

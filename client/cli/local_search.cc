@@ -10,7 +10,6 @@
 #include "base/text.h"
 #include "base/times.h"
 #include "client/cli/progress.h"
-#include "spdlog/spdlog.h"
 
 namespace coppice {
 namespace {

@@ -8,12 +8,12 @@ int main(int argc, char** argv) {
   if (argc > 2 && absl::string_view(argv[1]) == kKeeperWord) return KeeperMain(argv + 2);
   std::vector<CommandEntry> commands;
   for (const auto make :
-       {InitCommand,        RunCommand,        TryCommand,    OpenEvolveCommand, ShinkaCommand,
-        VerifyCommand,      DoctorCommand,     ServeCommand,  WorkerCommand,     SubmitCommand,
-        ListCommand,        StatusCommand,     WatchCommand,  TreeCommand,       ShowCommand,
-        PopulationsCommand, ApproachesCommand, MemoryCommand, ExportCommand,     PauseCommand,
-        ResumeCommand,      CancelCommand,     SelectCommand, SelectionCommand,  ReverifyCommand,
-        TaskCommand,        DecisionsCommand}) {
+       {InitCommand,      RunCommand,         TryCommand,        OpenEvolveCommand, ShinkaCommand,
+        VerifyCommand,    DoctorCommand,      ServeCommand,      WorkerCommand,     SubmitCommand,
+        ListCommand,      StatusCommand,      WatchCommand,      ViewCommand,       TreeCommand,
+        ShowCommand,      PopulationsCommand, ApproachesCommand, MemoryCommand,     ExportCommand,
+        ReportCommand,    PauseCommand,       ResumeCommand,     CancelCommand,     SelectCommand,
+        SelectionCommand, ReverifyCommand,    TaskCommand,       DecisionsCommand}) {
     commands.push_back(make());
   }
   std::ranges::move(DecisionCommands(), std::back_inserter(commands));

@@ -6,7 +6,6 @@
 
 #include "base/errors.h"
 #include "base/text.h"
-#include "spdlog/spdlog.h"
 
 namespace coppice {
 namespace {

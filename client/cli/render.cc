@@ -36,15 +36,6 @@ const char* Bar(double share) {
   return kBars[std::lround(std::clamp(share, 0.0, 1.0) * (kBars.size() - 1))];
 }
 
-std::string BudgetText(const v1::Budget& budget) {
-  std::vector<std::string> parts;
-  if (budget.has_candidates()) parts.push_back(absl::StrCat(budget.candidates(), " candidates"));
-  if (budget.has_tokens()) parts.push_back(absl::StrCat(budget.tokens(), " tokens"));
-  if (budget.has_cost_usd()) parts.push_back(FormatMoney(budget.cost_usd()));
-  if (budget.has_time()) parts.push_back(FormatSpan(FromProto(budget.time())));
-  return absl::StrJoin(parts, ", ");
-}
-
 std::string SettledText(const v1::CandidateSettled& settled) {
   const std::string who = absl::StrCat(settled.origin() == v1::ORIGIN_SEED ? "seed #" : "#",
                                        settled.candidate_id(), " ");
@@ -100,16 +91,6 @@ std::string AuditsText(const v1::Summary& summary) {
   return text;
 }
 
-std::string AuditText(const v1::Audit& audit) {
-  const std::string scores = absl::StrCat(
-      "visible score ", FormatScore(audit.visible_score()),
-      audit.has_holdout_score() ? ", holdout score " + FormatScore(audit.holdout_score()) : "");
-  if (!audit.has_failure())
-    return absl::StrCat("passed ", absl::StrJoin(audit.passed_stages(), ", "), "; ", scores);
-  return absl::StrCat("vetoed by ", audit.failure().stage(), "; ", scores, ": ",
-                      Explain(audit.failure()));
-}
-
 std::string OwnersText(const v1::Candidate& candidate) {
   std::string text = candidate.pinned() ? "pinned\n" : "";
   if (candidate.has_veto())
@@ -146,6 +127,25 @@ std::string YieldText(const v1::Summary& summary) {
 
 std::string StateText(const v1::Summary& summary) {
   return StateText(summary.state(), summary.stop_reason(), summary.pause_reason());
+}
+
+std::string BudgetText(const v1::Budget& budget) {
+  std::vector<std::string> parts;
+  if (budget.has_candidates()) parts.push_back(absl::StrCat(budget.candidates(), " candidates"));
+  if (budget.has_tokens()) parts.push_back(absl::StrCat(budget.tokens(), " tokens"));
+  if (budget.has_cost_usd()) parts.push_back(FormatMoney(budget.cost_usd()));
+  if (budget.has_time()) parts.push_back(FormatSpan(FromProto(budget.time())));
+  return absl::StrJoin(parts, ", ");
+}
+
+std::string AuditText(const v1::Audit& audit) {
+  const std::string scores = absl::StrCat(
+      "visible score ", FormatScore(audit.visible_score()),
+      audit.has_holdout_score() ? ", holdout score " + FormatScore(audit.holdout_score()) : "");
+  if (!audit.has_failure())
+    return absl::StrCat("passed ", absl::StrJoin(audit.passed_stages(), ", "), "; ", scores);
+  return absl::StrCat("vetoed by ", audit.failure().stage(), "; ", scores, ": ",
+                      Explain(audit.failure()));
 }
 
 std::string CountsText(const v1::Summary& summary) {

@@ -12,6 +12,8 @@ namespace coppice {
 
 // As `finished (budget)`.
 std::string StateText(const v1::Summary& summary);
+std::string BudgetText(const v1::Budget& budget);
+std::string AuditText(const v1::Audit& audit);
 std::string CountsText(const v1::Summary& summary);
 // Empty while nothing is spent.
 std::string SpendText(const v1::Usage& usage);

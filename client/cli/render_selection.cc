@@ -65,22 +65,31 @@ const Column kColumns[] = {
      }},
 };
 
-// A column that would be blank is left out.
 std::string FinalistsTable(const v1::Selection& selection) {
-  std::vector<std::string> lines(selection.finalists_size() + 1);
-  for (const auto& [title, text_of] : kColumns) {
-    std::vector<std::string> cells = {title};
-    std::ranges::transform(selection.finalists(), std::back_inserter(cells), text_of);
-    if (std::ranges::count(cells, "") == selection.finalists_size()) continue;
-    const auto width = static_cast<int>(std::ranges::max(cells, {}, &std::string::size).size());
+  const std::vector<std::vector<std::string>> rows = FinalistRows(selection);
+  std::vector<std::string> lines(rows.size());
+  for (size_t column = 0; column < rows[0].size(); ++column) {
+    int width = 0;
+    for (const auto& row : rows) width = std::max(width, static_cast<int>(row[column].size()));
     for (size_t i = 0; i < lines.size(); ++i)
-      absl::StrAppendFormat(&lines[i], "%-*s  ", width, cells[i]);
+      absl::StrAppendFormat(&lines[i], "%-*s  ", width, rows[i][column]);
   }
   for (std::string& line : lines) absl::StripTrailingAsciiWhitespace(&line);
   return absl::StrJoin(lines, "\n");
 }
 
 }  // namespace
+
+std::vector<std::vector<std::string>> FinalistRows(const v1::Selection& selection) {
+  std::vector<std::vector<std::string>> rows(selection.finalists_size() + 1);
+  for (const auto& [title, text_of] : kColumns) {
+    std::vector<std::string> cells = {title};
+    std::ranges::transform(selection.finalists(), std::back_inserter(cells), text_of);
+    if (std::ranges::count(cells, "") == selection.finalists_size()) continue;
+    for (size_t i = 0; i < rows.size(); ++i) rows[i].push_back(cells[i]);
+  }
+  return rows;
+}
 
 std::string MethodText(const v1::SelectionSettings& settings) {
   return absl::StrJoin(settings.by(), ", ",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "coppice/v1/selection.pb.h"
 #include "coppice/v1/summary.pb.h"
@@ -10,6 +11,8 @@ namespace coppice {
 
 // As `score, consensus`.
 std::string MethodText(const v1::SelectionSettings& settings);
+// The titles, and a row for each finalist. A column that would be blank is left out.
+std::vector<std::vector<std::string>> FinalistRows(const v1::Selection& selection);
 std::string CautionsText(const v1::Selection& selection);
 // The findings and the cautions.
 std::string EvidenceText(const v1::Selection& selection);

@@ -66,6 +66,7 @@ class Runner : public Command {
         "Slots for each role. Default: the cores, up to 4. With 1, a seed repeats a run exactly");
     flags.Address("--listen", run_.listen,
                   "Also serve gRPC, for more workers and for other commands");
+    run_.DeclareDashboard(flags);
     run_.sandbox.Declare(flags);
     flags.Switch("--json", run_.json, "Print the summary as JSON");
   }

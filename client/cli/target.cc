@@ -46,10 +46,11 @@ absl::StatusOr<Session> Target::Connect(Access access) const {
   if (!fs::exists(path, error)) return absl::NotFoundError("there is no database " + path.string());
   auto daemon = Daemon::Start({.database = path, .read_only = access == Access::kRead});
   if (!daemon.ok() && absl::StrContains(daemon.status().message(), "in use"))
-    return absl::Status(daemon.status().code(),
-                        MessageOf(daemon.status()) +
-                            ". To steer a run while it goes on, start it with --listen, and pass "
-                            "that address as --server");
+    return absl::Status(
+        daemon.status().code(),
+        MessageOf(daemon.status()) +
+            ". To steer a run while it goes on, use its dashboard; or start it with "
+            "--listen, and pass that address as --server");
   RETURN_IF_ERROR(daemon.status());
   const Channel channel = {(*daemon)->InProcessChannel()};
   return Session{*std::move(daemon), channel, SearchClient(channel), "", path};

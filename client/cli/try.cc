@@ -61,6 +61,7 @@ class Trier : public Command {
     flags.Number("--workers", run_.workers, 1, 100, "Attempts at once. Default: all, up to 5");
     flags.Text("--api-base", "URL", run_.api_base,
                "The model's endpoint. Default: $OPENAI_BASE_URL, or OpenAI's");
+    run_.DeclareDashboard(flags);
     run_.sandbox.Declare(flags);
   }
 

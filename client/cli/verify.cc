@@ -9,6 +9,7 @@
 #include "client/cli/problem_flags.h"
 #include "client/cli/render.h"
 #include "client/cli/signals.h"
+#include "client/cli/stored_problem.h"
 #include "spdlog/spdlog.h"
 
 namespace coppice {
@@ -24,8 +25,11 @@ bool IsSeed(const ProblemFile& loaded, const std::string& content) {
 class Verifier : public Command {
  public:
   void Declare(Flags& flags) override {
-    flags.Required("PROBLEM", location_, "A folder with a problem.yaml, or that file");
-    flags.Required("FILE", file_, "The candidate");
+    flags.Required("PROBLEM", location_,
+                   "A folder with a problem.yaml, or that file. With --db or --server, a name");
+    flags.Required("FILE", file_,
+                   "The candidate. With --db or --server, also a stored one's number");
+    target_.DeclarePlace(flags);
     flags.Number("--seed", seed_, 0, std::numeric_limits<int32_t>::max(),
                  "The value of $COPPICE_SEED, as a verdict records it. Default: a new one");
     model_.Declare(flags);
@@ -35,15 +39,41 @@ class Verifier : public Command {
   }
 
   absl::StatusOr<int> Run() override {
-    ASSIGN_OR_RETURN(const ProblemFile loaded,
-                     ProblemFile::Load(location_, {.model = model_.name, .verify_only = true}));
-    const auto content = ReadTextFile(file_, kMaxCandidateBytes);
-    if (!content.ok()) return absl::InvalidArgumentError(content.status().message());
-    return UnlessInterrupted(
-        [&](const std::stop_token& stop) { return Verify(loaded, *content, stop); });
+    return UnlessInterrupted([&](const std::stop_token& stop) {
+      return target_.IsGiven() ? VerifyStored(stop) : VerifyFile(stop);
+    });
   }
 
  private:
+  absl::StatusOr<std::string> ReadCandidate() const {
+    auto content = ReadTextFile(file_, kMaxCandidateBytes);
+    return content.ok() ? content : absl::InvalidArgumentError(content.status().message());
+  }
+
+  absl::StatusOr<int> VerifyFile(const std::stop_token& stop) const {
+    ASSIGN_OR_RETURN(const ProblemFile loaded,
+                     ProblemFile::Load(location_, {.model = model_.name, .verify_only = true}));
+    ASSIGN_OR_RETURN(const std::string content, ReadCandidate());
+    return Verify(loaded, content, stop);
+  }
+
+  absl::StatusOr<int> VerifyStored(const std::stop_token& stop) {
+    if (!model_.name.empty())
+      return absl::InvalidArgumentError("--model: a stored problem keeps its own models");
+    target_.name = location_;
+    ASSIGN_OR_RETURN(const Session session, target_.Open());
+    ASSIGN_OR_RETURN(const ProblemFile loaded, CheckOut(session));
+    const auto id = ParseCandidateId(file_);
+    if (!id.ok()) {
+      ASSIGN_OR_RETURN(const std::string content, ReadCandidate());
+      return Verify(loaded, content, stop);
+    }
+    auto request = About<v1::GetCandidateRequest>(session.problem);
+    request.set_id(*id);
+    ASSIGN_OR_RETURN(const auto stored, session.client.Send(request));
+    return Verify(loaded, stored.candidate().content(), stop);
+  }
+
   absl::StatusOr<int> Verify(const ProblemFile& loaded, const std::string& content,
                              const std::stop_token& stop) const {
     ASSIGN_OR_RETURN(
@@ -69,6 +99,7 @@ class Verifier : public Command {
     return trial.candidate.has_score() || trial.out_of_reach ? kSuccess : kNothingPassed;
   }
 
+  Target target_;
   std::string location_;
   std::string file_;
   std::optional<int64_t> seed_;

@@ -8,10 +8,10 @@
 #include "base/units.h"
 #include "client/cli/commands.h"
 #include "client/cli/problem_flags.h"
+#include "client/cli/service_log.h"
 #include "client/cli/signals.h"
 #include "client/cli/target.h"
 #include "client/worker/worker.h"
-#include "spdlog/spdlog.h"
 
 namespace coppice {
 namespace {
@@ -37,12 +37,13 @@ class WorkerHost : public Command {
         "--state", "DIR", state_,
         "For cached files, scratch space and undelivered results. Default: ~/.local/state/coppice");
     sandbox_.Declare(flags);
+    log_.Declare(flags);
   }
 
   absl::StatusOr<int> Run() override {
     RETURN_IF_ERROR(CompleteOptions());
     StopSignals signals;
-    spdlog::set_pattern(kServiceLogPattern);
+    log_.Start();
     ASSIGN_OR_RETURN(const auto worker,
                      LocalWorker::Start(Channel::Dial(ServerAddress(server_)), options_));
     for (bool draining = false; !worker->AwaitEnd(absl::ZeroDuration());) {
@@ -83,6 +84,7 @@ class WorkerHost : public Command {
 
   LocalWorker::Options options_;
   SandboxFlag sandbox_;
+  ServiceLog log_;
   std::string server_;
   std::string role_;
   std::string state_;

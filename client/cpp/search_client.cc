@@ -9,6 +9,7 @@
 #include "base/thread_pool.h"
 #include "client/cpp/calls.h"
 #include "coppice/v1/search_service.grpc.pb.h"
+#include "coppice/v1/view_service.grpc.pb.h"
 
 namespace coppice {
 namespace {
@@ -20,11 +21,13 @@ constexpr absl::Duration kTimeout = absl::Minutes(5);
 
 struct SearchClient::Stub {
   v1::SearchService::Stub calls;
+  v1::ViewService::Stub views;
 };
 
 SearchClient::SearchClient(const Channel& channel)
     : address_(channel.address),
-      stub_(std::make_shared<Stub>(v1::SearchService::Stub(channel.grpc))) {}
+      stub_(std::make_shared<Stub>(v1::SearchService::Stub(channel.grpc),
+                                   v1::ViewService::Stub(channel.grpc))) {}
 
 #define COPPICE_UNARY(Name)                                                                       \
   absl::StatusOr<v1::Name##Response> SearchClient::Send(const v1::Name##Request& request) const { \
@@ -60,6 +63,17 @@ COPPICE_UNARY(Decide)
 COPPICE_UNARY(TakeTask)
 COPPICE_UNARY(FindMissingBlobs)
 #undef COPPICE_UNARY
+
+#define COPPICE_VIEW(Name)                                                                        \
+  absl::StatusOr<v1::Name##Response> SearchClient::Send(const v1::Name##Request& request) const { \
+    return Call(address_, {kTimeout}).Unary(stub_->views, &v1::ViewService::Stub::Name, request); \
+  }
+COPPICE_VIEW(GetDaemon)
+COPPICE_VIEW(GetCursor)
+COPPICE_VIEW(ListNodes)
+COPPICE_VIEW(GetFunnel)
+COPPICE_VIEW(ListWorkers)
+#undef COPPICE_VIEW
 
 absl::Status SearchClient::StreamCandidates(
     const v1::StreamCandidatesRequest& request, const std::stop_token& stop,
@@ -97,6 +111,17 @@ absl::Status SearchClient::UploadFiles(
   }
   return ForEachAtOnce(static_cast<int>(files.size()),
                        [&](int i) { return UploadFile(*files[i], source(*files[i])); });
+}
+
+absl::Status SearchClient::DownloadFile(const v1::File& file, const fs::path& path) const {
+  ASSIGN_OR_RETURN(const Fd target,
+                   Open(path, O_WRONLY | O_CREAT | O_TRUNC, file.executable() ? 0777 : 0666));
+  v1::DownloadBlobRequest request;
+  request.set_hash(file.hash());
+  Call call(address_, {});
+  return call.Drain(
+      stub_->calls.DownloadBlob(call.context(), request),
+      [&](const v1::DownloadBlobResponse& chunk) { return WriteAll(target, chunk.data()); });
 }
 
 absl::Status SearchClient::UploadFile(const v1::File& file, const fs::path& path) const {

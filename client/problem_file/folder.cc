@@ -13,7 +13,6 @@
 #include "base/problem/bundle.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "re2/re2.h"
 
 namespace coppice {
 namespace {

@@ -21,8 +21,6 @@
 #include "base/text.h"
 #include "client/problem_file/folder.h"
 #include "client/problem_file/repository.h"
-#include "re2/re2.h"
-#include "spdlog/spdlog.h"
 
 namespace coppice {
 namespace {

@@ -20,7 +20,10 @@ namespace {
 constexpr size_t kMaxCellBytes = 30'000;
 
 bool LooksLikeFormula(absl::string_view text) {
-  return RE2::PartialMatch({text.data(), text.size()}, R"(^(\s*[=+@-]|[\t\r]))");
+  static const LazyRE2 kStart = {R"(^(\s*[=+@-]|[\t\r]))"};
+  static const LazyRE2 kNegativeNumber = {R"(-\d+(\.\d+)?(e[-+]?\d+)?)"};
+  const re2::StringPiece cell(text.data(), text.size());
+  return RE2::PartialMatch(cell, *kStart) && !RE2::FullMatch(cell, *kNegativeNumber);
 }
 
 std::string Quote(const std::string& cell) {
@@ -57,13 +60,14 @@ std::string Trimmed(const std::string& cell) {
 
 std::string WriteCsv(const std::vector<Cells>& rows) {
   std::string text = "\ufeff";
-  for (const Cells& row : rows)
-    absl::StrAppend(
-        &text,
-        absl::StrJoin(row, ",",
-                      [](std::string* line, const std::string& cell) { *line += Quote(cell); }),
-        "\r\n");
+  for (const Cells& row : rows) text += CsvRow(row);
   return text;
+}
+
+std::string CsvRow(const Cells& row) {
+  return absl::StrJoin(row, ",",
+                       [](std::string* line, const std::string& cell) { *line += Quote(cell); }) +
+         "\r\n";
 }
 
 absl::StatusOr<Sheet> ReadCsv(absl::string_view text, const std::string& column) {

@@ -14,6 +14,8 @@ using Cells = std::vector<std::string>;
 // With a byte order mark and CRLF, as Excel needs. No cell can become a formula, or is too long for
 // it.
 std::string WriteCsv(const std::vector<Cells>& rows);
+// A further row for it.
+std::string CsvRow(const Cells& row);
 
 struct Sheet {
   // Without the spaces around each name.

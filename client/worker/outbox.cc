@@ -8,7 +8,6 @@
 #include "base/hash.h"
 #include "base/limits.h"
 #include "base/times.h"
-#include "spdlog/spdlog.h"
 
 namespace coppice {
 namespace {

@@ -11,7 +11,6 @@
 #include "base/problem/needs.h"
 #include "base/text.h"
 #include "base/times.h"
-#include "spdlog/spdlog.h"
 
 namespace coppice {
 namespace {

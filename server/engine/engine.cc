@@ -66,6 +66,11 @@ absl::Status Engine::Health() {
   return stopping_ ? ShuttingDown() : health_;
 }
 
+Engine::Effort Engine::effort() {
+  const absl::MutexLock lock(&mutex_);
+  return effort_;
+}
+
 void Engine::Stop() {
   {
     const absl::MutexLock lock(&mutex_);
@@ -149,6 +154,7 @@ absl::Status Engine::Commit(std::vector<Job>& group, bool closing) {
   });
 
   const absl::MutexLock lock(&mutex_);
+  effort_ = {effort_.commits + 1, effort_.time + (Now() - now)};
   if (!status.ok()) {
     if (health_.ok())
       spdlog::error("writes are refused until the database works again: {}", MessageOf(status));

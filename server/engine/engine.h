@@ -26,6 +26,11 @@ class Engine {
   using Command = std::function<absl::Status(Core&)>;
   using Done = std::function<void(absl::Status)>;
 
+  struct Effort {
+    int64_t commits = 0;
+    absl::Duration time;
+  };
+
   // Loads the database, which must outlive the engine.
   static absl::StatusOr<std::unique_ptr<Engine>> Start(storage::Database& database);
   ~Engine();
@@ -42,6 +47,8 @@ class Engine {
   bool AwaitEvent(int64_t cursor, absl::Duration timeout);
   // The error of the last write that failed, until one succeeds.
   absl::Status Health();
+  // Since it started.
+  Effort effort();
   // Finishes the commands that wait, wakes the polls, and refuses all that comes later.
   void Stop();
 
@@ -84,6 +91,7 @@ class Engine {
   size_t queued_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   int64_t cursor_ ABSL_GUARDED_BY(mutex_) = 0;
   absl::Status health_ ABSL_GUARDED_BY(mutex_);
+  Effort effort_ ABSL_GUARDED_BY(mutex_);
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
 
   std::thread writer_;

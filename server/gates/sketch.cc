@@ -12,7 +12,6 @@
 #include "base/patch/edits.h"
 #include "base/source/lexer.h"
 #include "base/source/markers.h"
-#include "re2/re2.h"
 
 namespace coppice {
 namespace {

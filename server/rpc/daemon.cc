@@ -41,6 +41,7 @@ absl::StatusOr<std::unique_ptr<Daemon>> Daemon::Start(const Options& options) {
   }
   parts.backend = std::make_unique<Backend>(*parts.database, parts.engine.get());
   parts.services.push_back(MakeSearchService(*parts.backend));
+  parts.services.push_back(MakeViewService(*parts.backend));
   if (!options.read_only) parts.services.push_back(MakeWorkerService(*parts.backend));
 
   grpc::ServerBuilder builder;
@@ -62,7 +63,8 @@ absl::StatusOr<std::unique_ptr<Daemon>> Daemon::Start(const Options& options) {
         absl::StrCat("cannot listen on ", options.listen,
                      ": the address is in use, or is not one of this machine"));
   }
-  for (const char* service : {"coppice.v1.SearchService", "coppice.v1.WorkerService"}) {
+  for (const char* service :
+       {"coppice.v1.SearchService", "coppice.v1.ViewService", "coppice.v1.WorkerService"}) {
     parts.server->GetHealthCheckService()->SetServingStatus(service, true);
   }
   if (!options.listen.empty())

@@ -11,6 +11,7 @@
 namespace coppice {
 
 std::unique_ptr<grpc::Service> MakeSearchService(Backend& backend);
+std::unique_ptr<grpc::Service> MakeViewService(Backend& backend);
 // The backend must have an engine.
 std::unique_ptr<grpc::Service> MakeWorkerService(Backend& backend);
 

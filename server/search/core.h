@@ -47,6 +47,7 @@ class Core {
   absl::Status Release(const v1::ReleaseTaskRequest& request);
 
   storage::Journal& journal() const { return world_.journal; }
+  const Roster& roster() const { return world_.roster; }
   absl::Time now() const { return world_.now; }
 
  private:

@@ -56,6 +56,13 @@ int64_t Roster::SlotsFor(const Needs& needs) const {
   return slots;
 }
 
+void Roster::Visit(const std::string& after_name,
+                   absl::FunctionRef<bool(const std::string&, const Worker&)> visit) const {
+  for (auto at = workers_.upper_bound(after_name); at != workers_.end(); ++at) {
+    if (!visit(at->first, at->second)) return;
+  }
+}
+
 void Roster::ForgetSilent(absl::Time now) {
   if (now < next_check_) return;
   next_check_ = absl::InfiniteFuture();

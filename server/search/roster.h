@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "base/problem/needs.h"
@@ -32,6 +34,9 @@ class Roster {
   absl::StatusOr<const Worker*> Find(const v1::WorkerId& id, absl::Time busy_until);
 
   int64_t SlotsFor(const Needs& needs) const;
+  // In the order of their names, until `visit` returns false.
+  void Visit(const std::string& after_name,
+             absl::FunctionRef<bool(const std::string&, const Worker&)> visit) const;
 
   void ForgetSilent(absl::Time now);
   // No worker is forgotten before this.
@@ -45,7 +50,7 @@ class Roster {
     int64_t slots = 0;
   };
 
-  absl::flat_hash_map<std::string, Worker> workers_;
+  std::map<std::string, Worker> workers_;
   absl::flat_hash_map<std::string, Pool> pools_;
   absl::Time next_check_ = absl::InfiniteFuture();
   int64_t version_ = 0;

@@ -2,56 +2,176 @@
 
 #include <httplib.h>
 #include <re2/re2.h>
+#include <spdlog/spdlog.h>
 
+#include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "base/errors.h"
+#include "base/hash.h"
 #include "base/limits.h"
+#include "base/text.h"
+#include "coppice/v1/view_service.pb.h"
+#include "server/web/assets.h"
+#include "server/web/metrics.h"
+#include "server/web/origin.h"
 
 namespace coppice {
+namespace {
 
-WebServer::WebServer() : server_(std::make_unique<httplib::Server>()) {}
+constexpr std::string_view kApi = "api/v1/";
+constexpr char kText[] = "text/plain; charset=utf-8";
+constexpr int kThreadsForCalls = 16;
 
-absl::StatusOr<std::unique_ptr<WebServer>> WebServer::Start(const std::string& address,
-                                                            std::function<absl::Status()> health) {
-  std::string host;
-  int port = 0;
-  if (!RE2::FullMatch(address, R"(\[?(.+?)\]?:(\d+))", &host, &port))
-    return absl::InvalidArgumentError(address + " is not HOST:PORT");
-  std::unique_ptr<WebServer> web(new WebServer());
-  httplib::Server& server = *web->server_;
-  // The default would let a second daemon share the port.
-  server.set_socket_options([](socket_t socket) {
-    const int yes = 1;
-    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes));
-  });
-  server.set_payload_max_length(kMiB);
-  server.set_keep_alive_timeout(1);
-  server.Get("/healthz",
-             [health = std::move(health)](const httplib::Request&, httplib::Response& response) {
-               const absl::Status status = health();
-               response.status = status.ok() ? 200 : 503;
-               response.set_content(status.ok() ? "ok\n" : MessageOf(status) + "\n",
-                                    "text/plain; charset=utf-8");
-             });
+httplib::Headers SafetyHeaders() {
+  return {{"Content-Security-Policy",
+           "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+           "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+           "require-trusted-types-for 'script'"},
+          {"Cross-Origin-Opener-Policy", "same-origin"},
+          {"Cross-Origin-Resource-Policy", "same-origin"},
+          {"X-Content-Type-Options", "nosniff"},
+          {"Referrer-Policy", "same-origin"},
+          {"Cache-Control", "no-store"}};
+}
 
-  if (port == 0) {
-    port = server.bind_to_any_port(host);
-  } else if (!server.bind_to_port(host, port)) {
-    port = -1;
-  }
-  if (port < 0)
-    return absl::UnavailableError("cannot listen on " + address +
-                                  ": the address is in use, or is not one of this machine");
-  web->address_ = absl::StrCat(address.substr(0, address.rfind(':')), ":", port);
-  web->thread_ = std::thread([&server] { server.listen_after_bind(); });
-  // `stop` does nothing to a server that has not begun to listen.
-  while (!server.is_running()) absl::SleepFor(absl::Milliseconds(1));
+absl::Status NoSuchPage() { return absl::NotFoundError("there is no such page"); }
+
+}  // namespace
+
+WebServer::WebServer(Options options, std::shared_ptr<grpc::Channel> daemon)
+    : options_(std::move(options)),
+      root_(options_.secret ? "/" + RandomId() + "/" : "/"),
+      bridge_(std::move(daemon)),
+      api_(bridge_, stop_.get_token()),
+      server_(std::make_unique<httplib::Server>()) {}
+
+absl::StatusOr<std::unique_ptr<WebServer>> WebServer::Start(Options options,
+                                                            std::shared_ptr<grpc::Channel> daemon) {
+  std::unique_ptr<WebServer> web(new WebServer(std::move(options), std::move(daemon)));
+  web->Configure();
+  RETURN_IF_ERROR(web->Listen());
   return web;
 }
 
 WebServer::~WebServer() {
+  stop_.request_stop();
   server_->stop();
   if (thread_.joinable()) thread_.join();
+}
+
+void WebServer::Configure() {
+  server_->new_task_queue = [] {
+    return new httplib::ThreadPool(kMaxHttpStreams + kThreadsForCalls);
+  };
+  // An idle connection would hold a thread, and the unread body of a refused request would be read
+  // as another request.
+  server_->set_keep_alive_max_count(1);
+  server_->set_keep_alive_timeout(1);
+  server_->set_tcp_nodelay(true);
+  server_->set_default_headers(SafetyHeaders());
+  server_->set_pre_routing_handler([this](const auto& request, httplib::Response& response) {
+    // The library has no switch for ranges, nor for Brotli, which it runs at its slowest setting.
+    auto& own = const_cast<httplib::Request&>(request);
+    own.ranges.clear();
+    own.headers.erase("Accept-Encoding");
+    const absl::Status admitted = Admit(request);
+    if (admitted.ok()) return httplib::Server::HandlerResponse::Unhandled;
+    Refuse(admitted, response);
+    return httplib::Server::HandlerResponse::Handled;
+  });
+  server_->Get(".*", [this](const auto& request, auto& response) { Get(request, response); });
+  server_->Post(".*", [this](const auto& request, auto& response, const auto& reader) {
+    Post(request, response, reader);
+  });
+  server_->set_logger([this](const httplib::Request& request, const httplib::Response& response) {
+    spdlog::debug("HTTP {} for {} /{}", response.status, OneLine(request.method, 10),
+                  OneLine(ToUtf8(absl::StripPrefix(request.path, root_)), 200));
+  });
+}
+
+absl::Status WebServer::Listen() {
+  std::string& address = options_.address;
+  std::string host;
+  int port = 0;
+  if (!RE2::FullMatch(address, R"(\[?(.+?)\]?:(\d+))", &host, &port))
+    return absl::InvalidArgumentError(address + " is not HOST:PORT");
+  options_.host_names.push_back(host);
+  socket_t listener = INVALID_SOCKET;
+  // The default would let a second daemon share the port.
+  server_->set_socket_options([&listener](socket_t socket) {
+    const int yes = 1;
+    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes));
+    listener = socket;
+  });
+  if (port == 0) {
+    port = server_->bind_to_any_port(host);
+  } else if (!server_->bind_to_port(host, port)) {
+    port = -1;
+  }
+  server_->set_socket_options(nullptr);
+  // The library's backlog is 5, and a connection beyond that is tried again a second later.
+  if (port < 0 || listen(listener, SOMAXCONN) != 0)
+    return absl::UnavailableError("cannot listen on " + address +
+                                  ": the address is in use, or is not one of this machine");
+  address = absl::StrCat(address.substr(0, address.rfind(':')), ":", port);
+  thread_ = std::thread([this] { server_->listen_after_bind(); });
+  // `stop` does nothing to a server that has not begun to listen.
+  while (!server_->is_running()) absl::SleepFor(absl::Milliseconds(1));
+  return absl::OkStatus();
+}
+
+absl::Status WebServer::Admit(const httplib::Request& request) const {
+  if (!IsOneOf(request.method, {"GET", "HEAD", "POST"}))
+    return absl::UnimplementedError("only GET and POST are served");
+  // Hashes, so that the time of an answer tells nothing of the secret.
+  if (HashOf(request.path.substr(0, root_.size())) != HashOf(root_))
+    return absl::NotFoundError("open the whole address that the command printed");
+  const std::string route = request.path.substr(root_.size());
+  if (route == "healthz") return absl::OkStatus();
+  const Provenance provenance = {request.get_header_value("Host"),
+                                 request.get_header_value("Origin"),
+                                 request.get_header_value("Sec-Fetch-Site")};
+  RETURN_IF_ERROR(CheckHost(provenance, options_.host_names));
+  // A link from anywhere may open the page, which holds no data.
+  return route.empty() ? absl::OkStatus() : CheckOrigin(provenance);
+}
+
+void WebServer::Get(const httplib::Request& request, httplib::Response& response) {
+  const std::string route = request.path.substr(root_.size());
+  if (route.starts_with(kApi)) return api_.Get(route.substr(kApi.size()), request, response);
+  if (route == "healthz") return Health(response);
+  if (route == "metrics") {
+    const auto text = MetricsText(bridge_);
+    if (!text.ok()) return Refuse(text.status(), response);
+    return response.set_content(*text, "text/plain; version=0.0.4; charset=utf-8");
+  }
+  const std::optional<Asset> asset = FindAsset(route);
+  asset ? response.set_content(asset->content, asset->type) : Refuse(NoSuchPage(), response);
+}
+
+void WebServer::Post(const httplib::Request& request, httplib::Response& response,
+                     const httplib::ContentReader& reader) const {
+  const std::string route = request.path.substr(root_.size());
+  if (!route.starts_with(kApi)) return Refuse(NoSuchPage(), response);
+  // The library's own limit does not cover a body that is chunked or compressed.
+  std::string body;
+  bool fits = true;
+  const auto take = [&](const char* data, size_t size) {
+    return fits = std::ssize(body.append(data, size)) <= kMaxRequestBytes;
+  };
+  const bool has_body =
+      request.has_header("Content-Length") || request.has_header("Transfer-Encoding");
+  if (!has_body || request.is_multipart_form_data() || reader(take))
+    return api_.Post(route.substr(kApi.size()), request, body, response);
+  fits ? Refuse(Error(v1::ERROR_REASON_INVALID_REQUEST, "the body cannot be read"), response)
+       : Refuse(Error(v1::ERROR_REASON_TOO_LARGE, "a request takes at most 32 MiB"), response, 413);
+}
+
+void WebServer::Health(httplib::Response& response) const {
+  const auto daemon = bridge_.Call<v1::GetDaemonResponse>(v1::GetDaemonRequest());
+  const std::string trouble = daemon.ok() ? daemon->storage_error() : MessageOf(daemon.status());
+  response.status = trouble.empty() ? 200 : 503;
+  response.set_content((trouble.empty() ? "ok" : trouble) + "\n", kText);
 }
 
 }  // namespace coppice

@@ -1,33 +1,62 @@
 #pragma once
 
-#include <functional>
 #include <memory>
+#include <stop_token>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "absl/status/statusor.h"
+#include "server/web/api.h"
+#include "server/web/rpc_bridge.h"
 
 namespace httplib {
+class ContentReader;
 class Server;
-}
+}  // namespace httplib
 
 namespace coppice {
 
-// The daemon's HTTP side. `/healthz` answers 200 while `health` is OK, and 503 otherwise.
+// The daemon's HTTP side: the dashboard, the JSON API, `/metrics` and `/healthz`. It is a client of
+// the RPCs, and must be destroyed before their server.
 class WebServer {
  public:
-  // `address` is HOST:PORT, where port 0 picks a free one.
-  static absl::StatusOr<std::unique_ptr<WebServer>> Start(const std::string& address,
-                                                          std::function<absl::Status()> health);
+  struct Options {
+    // HOST:PORT, where port 0 picks a free one.
+    std::string address;
+    // Further names that requests may address it by.
+    std::vector<std::string> host_names;
+    // Puts every route below a path that no one can guess.
+    bool secret = false;
+  };
+
+  static absl::StatusOr<std::unique_ptr<WebServer>> Start(Options options,
+                                                          std::shared_ptr<grpc::Channel> daemon);
   ~WebServer();
 
-  const std::string& address() const { return address_; }
+  // With the port that was bound.
+  const std::string& address() const { return options_.address; }
+  // Of the dashboard.
+  std::string url() const { return "http://" + address() + root_; }
 
  private:
-  WebServer();
+  WebServer(Options options, std::shared_ptr<grpc::Channel> daemon);
 
+  void Configure();
+  absl::Status Listen();
+  absl::Status Admit(const httplib::Request& request) const;
+  void Get(const httplib::Request& request, httplib::Response& response);
+  void Post(const httplib::Request& request, httplib::Response& response,
+            const httplib::ContentReader& reader) const;
+  void Health(httplib::Response& response) const;
+
+  Options options_;
+  // Starts and ends with a slash.
+  const std::string root_;
+  std::stop_source stop_;
+  const RpcBridge bridge_;
+  Api api_;
   std::unique_ptr<httplib::Server> server_;
-  std::string address_;
   std::thread thread_;
 };
 

@@ -15,12 +15,12 @@ with tempfile.TemporaryDirectory() as generated:
     includes = [f"-I{ROOT}/proto", f"-I{protoc.__file__.removesuffix('protoc.py')}_proto"]
     assert protoc.main(["protoc", *includes, f"--python_out={generated}", *protos]) == 0
     sys.path.append(generated)
-    for module in ("search_service", "worker_service"):
+    for module in ("search_service", "view_service", "worker_service"):
         importlib.import_module(f"coppice.v1.{module}_pb2")
 
 METHODS = {
     method.name: method
-    for service in ("SearchService", "WorkerService")
+    for service in ("SearchService", "ViewService", "WorkerService")
     for method in descriptor_pool.Default().FindServiceByName(f"coppice.v1.{service}").methods
 }
 

@@ -14,7 +14,6 @@
 #include "client/worker/generators/edit_blocks.h"
 #include "client/worker/generators/fences.h"
 #include "client/worker/generators/line_endings.h"
-#include "re2/re2.h"
 
 namespace coppice {
 namespace {

@@ -15,7 +15,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "client/worker/judges/reading.h"
-#include "nlohmann/json.hpp"
 
 namespace coppice {
 namespace {

@@ -25,7 +25,6 @@
 #include "client/worker/verifiers/regression.h"
 #include "client/worker/verifiers/result_file.h"
 #include "client/worker/workspace/working_copy.h"
-#include "re2/re2.h"
 
 namespace coppice {
 namespace {

@@ -9,11 +9,12 @@
 #include "absl/status/statusor.h"
 #include "coppice/channel.h"
 #include "coppice/v1/search_service.pb.h"
+#include "coppice/v1/view_service.pb.h"
 
 namespace coppice {
 
-// The owners' service; search_service.proto says what each call does. A daemon that cannot be
-// reached is UNAVAILABLE at once. Safe on any thread.
+// The owners' services; search_service.proto and view_service.proto say what each call does. A
+// daemon that cannot be reached is UNAVAILABLE at once. Safe on any thread.
 class SearchClient {
  public:
   explicit SearchClient(const Channel& channel);
@@ -50,6 +51,12 @@ class SearchClient {
   absl::StatusOr<v1::FindMissingBlobsResponse> Send(
       const v1::FindMissingBlobsRequest& request) const;
 
+  absl::StatusOr<v1::GetDaemonResponse> Send(const v1::GetDaemonRequest& request) const;
+  absl::StatusOr<v1::GetCursorResponse> Send(const v1::GetCursorRequest& request) const;
+  absl::StatusOr<v1::ListNodesResponse> Send(const v1::ListNodesRequest& request) const;
+  absl::StatusOr<v1::GetFunnelResponse> Send(const v1::GetFunnelRequest& request) const;
+  absl::StatusOr<v1::ListWorkersResponse> Send(const v1::ListWorkersRequest& request) const;
+
   // With `follow`, these two run until they are stopped, or the daemon goes. To go on, send the
   // request again with the last cursor.
   absl::Status StreamCandidates(
@@ -73,6 +80,8 @@ class SearchClient {
   absl::Status UploadFiles(
       const v1::Problem& problem,
       const std::function<std::filesystem::path(const v1::File&)>& source) const;
+  // Writes one of a stored problem's files to `path`.
+  absl::Status DownloadFile(const v1::File& file, const std::filesystem::path& path) const;
 
  private:
   struct Stub;

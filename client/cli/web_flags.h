@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "client/cli/command.h"
+#include "server/rpc/daemon.h"
+#include "server/web/web_server.h"
+
+namespace coppice {
+
+// Where a command serves the dashboard.
+class WebFlags {
+ public:
+  enum class Usual {
+    kOff,
+    // On a free port of loopback, below a secret path, which keeps the machine's other users out.
+    kPrivate
+  };
+
+  void Declare(Flags& flags, Usual usual);
+  // For a command that can do without it.
+  void DeclareOff(Flags& flags);
+
+  // Null if none is wanted.
+  absl::StatusOr<std::unique_ptr<WebServer>> Start(Daemon& daemon) const;
+  bool has_address() const { return !address_.empty(); }
+
+ private:
+  Usual usual_ = Usual::kOff;
+  bool off_ = false;
+  std::string address_;
+  std::vector<std::string> host_names_;
+};
+
+void WarnUnlessLoopback(const std::string& address);
+
+}  // namespace coppice

@@ -1,0 +1,146 @@
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/limits.h"
+#include "base/times.h"
+#include "coppice/v1/view_service.grpc.pb.h"
+#include "server/rpc/services.h"
+#include "server/search/tasks.h"
+#include "server/views/atlas.h"
+
+namespace coppice {
+namespace {
+
+using grpc::ServerContext;
+using grpc::Status;
+
+void CountQueues(storage::Reader& reader, int64_t problem_id,
+                 const std::set<std::pair<int64_t, int64_t>>& leased,
+                 v1::ListWorkersResponse& response) {
+  const std::vector<stored::Task> tasks = reader.OpenTasks(problem_id);
+  if (tasks.empty()) return;
+  const v1::Problem problem =
+      reader.GetProblem(problem_id, reader.GetProgress(problem_id).revision());
+  std::map<std::pair<v1::Role, bool>, v1::TaskQueue> queues;
+  for (const stored::Task& task : tasks) {
+    v1::TaskQueue& queue = queues[{NeedsOf(problem, task).role, task.has_manual()}];
+    leased.contains({problem_id, task.id()}) ? queue.set_leased(queue.leased() + 1)
+                                             : queue.set_waiting(queue.waiting() + 1);
+  }
+  for (auto& [kind, queue] : queues) {
+    queue.set_problem(problem.name());
+    queue.set_role(kind.first);
+    queue.set_manual(kind.second);
+    *response.add_queues() = std::move(queue);
+  }
+}
+
+class ViewService final : public v1::ViewService::Service {
+ public:
+  explicit ViewService(Backend& backend) : backend_(backend) {}
+
+  Status GetDaemon(ServerContext* /*context*/, const v1::GetDaemonRequest* /*request*/,
+                   v1::GetDaemonResponse* response) override {
+    response->set_version(COPPICE_VERSION);
+    response->set_read_only(backend_.engine == nullptr);
+    *response->mutable_start_time() = ToProto(start_);
+    if (backend_.engine != nullptr) {
+      response->set_storage_error(MessageOf(backend_.engine->Health()));
+      const Engine::Effort effort = backend_.engine->effort();
+      response->set_commits(effort.commits);
+      *response->mutable_commit_time() = ToProto(effort.time);
+    }
+    return Status::OK;
+  }
+
+  Status GetCursor(ServerContext* context, const v1::GetCursorRequest* request,
+                   v1::GetCursorResponse* response) override {
+    return Conclude(*context, backend_.database.Read([&](storage::Reader& reader) -> absl::Status {
+      if (request->problem().empty()) {
+        response->set_cursor(reader.Cursor());
+        return absl::OkStatus();
+      }
+      ASSIGN_OR_RETURN(const stored::Progress progress, reader.RequireProgress(request->problem()));
+      response->set_cursor(reader.Cursor(progress.problem_id()));
+      return absl::OkStatus();
+    }));
+  }
+
+  Status ListNodes(ServerContext* context, const v1::ListNodesRequest* request,
+                   v1::ListNodesResponse* response) override {
+    return Conclude(*context, AskAtlas(*request, *response));
+  }
+
+  Status GetFunnel(ServerContext* context, const v1::GetFunnelRequest* request,
+                   v1::GetFunnelResponse* response) override {
+    return Conclude(*context, AskAtlas(*request, *response));
+  }
+
+  Status ListWorkers(ServerContext* context, const v1::ListWorkersRequest* request,
+                     v1::ListWorkersResponse* response) override {
+    absl::Status status = Require(request->page_size() >= 0, "page_size is negative");
+    if (status.ok() && backend_.engine != nullptr) status = ReadRoster(*request, *response);
+    if (status.ok()) status = ReadLeases(request->page_token().empty(), *response);
+    return Conclude(*context, status);
+  }
+
+ private:
+  template <typename Request, typename Response>
+  absl::Status AskAtlas(const Request& request, Response& response) {
+    return backend_.database.Read(
+        [&](storage::Reader& reader) { return atlas_.Answer(reader, request, response); });
+  }
+
+  // A page's token is the last name on it.
+  absl::Status ReadRoster(const v1::ListWorkersRequest& request,
+                          v1::ListWorkersResponse& response) {
+    const int most = request.page_size() == 0 ? 100 : std::min(request.page_size(), 1000);
+    return backend_.engine->Call([&](Core& core) {
+      size_t bytes = 0;
+      core.roster().Visit(request.page_token(), [&](const std::string& name, const Worker& worker) {
+        if (response.workers_size() == most || bytes > 2 * kMiB) {
+          response.set_next_page_token(response.workers().rbegin()->name());
+          return false;
+        }
+        v1::AttachedWorker& attached = *response.add_workers();
+        attached.set_name(name);
+        *attached.mutable_offer() = worker.offer;
+        attached.set_slots(worker.slots);
+        bytes += worker.pool.size();
+        return true;
+      });
+      return absl::OkStatus();
+    });
+  }
+
+  absl::Status ReadLeases(bool with_queues, v1::ListWorkersResponse& response) {
+    return backend_.database.Read([&](storage::Reader& reader) {
+      std::map<std::string, int> held;
+      std::set<std::pair<int64_t, int64_t>> leased;
+      for (const stored::Lease& lease : reader.LiveLeases()) {
+        if (!lease.task().has_manual()) ++held[lease.worker_name()];
+        leased.emplace(lease.problem_id(), lease.task().id());
+      }
+      for (v1::AttachedWorker& worker : *response.mutable_workers())
+        worker.set_busy(held[worker.name()]);
+      if (with_queues) {
+        for (const int64_t problem : reader.UnfinishedProblems())
+          CountQueues(reader, problem, leased, response);
+      }
+      return absl::OkStatus();
+    });
+  }
+
+  Backend& backend_;
+  const absl::Time start_ = Now();
+  Atlas atlas_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeViewService(Backend& backend) {
+  return std::make_unique<ViewService>(backend);
+}
+
+}  // namespace coppice

@@ -8,6 +8,7 @@ It prints JSON, runs in the user's working directory, and must run on Python 3.9
 from __future__ import annotations
 
 import ast
+import itertools
 import json
 import os
 import sys
@@ -36,6 +37,16 @@ def trees_from(paths: list[str], folder: str) -> list[ast.AST]:
 
 def text_of(node: ast.AST) -> str:
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
+
+
+def path_of(node: ast.AST) -> str:
+    """The start of a path that is put together from constants, or else the node's text."""
+    parts: list[ast.expr] = []
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div):
+        parts = [node.left, node.right]
+    if isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("path.join", "Path")):
+        parts = node.args
+    return os.path.join(text_of(node), *itertools.takewhile(bool, map(path_of, parts)))
 
 
 def steps_up(node: ast.AST) -> int:
@@ -86,7 +97,7 @@ def survey(evaluator: str, initial: str) -> dict[str, object]:
     folder = os.path.dirname(evaluator)
     trees = trees_from([evaluator, initial], folder)
     nodes = [node for tree in trees for node in ast.walk(tree)]
-    texts = {text for text in map(text_of, nodes) if text.isprintable() and text.strip("./")}
+    texts = {text for text in map(path_of, nodes) if text.isprintable() and text.strip("./")}
     paths = {os.path.normpath(folder + "/.." * highest(tree)) for tree in trees} - {folder}
     from_here = False
     for text in (text for text in texts if "/" in text or "." in text):

@@ -73,13 +73,15 @@ class Reader {
   void ReadDatabase(Section database) {
     features_ = database.Texts("feature_dimensions");
     if (!features_.empty()) SetArgument("features", Dump(features_));
+    // OpenEvolve goes on only from a checkpoint with as many islands as its config has.
+    const std::optional<int64_t> islands = database.Count("num_islands");
+    config_.islands = std::clamp<int64_t>(islands.value_or(config_.islands), 1, 100);
     if (!request_.map_elites) {
+      if (islands) unread_.insert("database.num_islands");
       if (!features_.empty()) unread_.insert("database.feature_dimensions");
       return;
     }
     v1::SearchSettings& search = *problem_.mutable_search();
-    config_.islands =
-        std::clamp<int64_t>(database.Count("num_islands").value_or(config_.islands), 1, 100);
     search.set_islands(static_cast<int>(config_.islands));
     search.set_migration_interval(static_cast<int>(
         std::min<int64_t>(database.Count("migration_interval").value_or(50), 1'000'000)));

@@ -11,6 +11,7 @@ import math
 import numbers
 import os
 import sys
+import traceback
 import types
 
 SCORE = "combined_score"
@@ -111,10 +112,12 @@ def describe(name: str, value: object, limit: int) -> str:
 
 def report(result: EvaluationResult, features: list[str], artifact_bytes: int) -> dict[str, object]:
     metrics = numbers_in(result.metrics)
+    # As in OpenEvolve's mean, which passes over numpy's integers and its 32-bit floats.
     plain = {
         k: v
         for k, v in metrics.items()
-        if not (isinstance(result.metrics.get(k), bool) or math.isnan(v))
+        if isinstance(result.metrics.get(k), (int, float))
+        and not (isinstance(result.metrics[k], bool) or math.isnan(v))
     }
     merits = [v for k, v in plain.items() if k not in features]
     metrics.setdefault(SCORE, mean(merits or [*plain.values()]))
@@ -140,8 +143,13 @@ def evaluate(
     except Exception as error:
         # With no score for the seed, the search stops before it has spent anything.
         return {"feedback": f"{evaluator} cannot be loaded: {type(error).__name__}: {error}"}
-    if thresholds and hasattr(module, "evaluate_stage1"):
-        result = run_cascade(module, program, json.loads(thresholds))
-    else:
-        result = call(module, "evaluate", program)
+    try:
+        if thresholds and hasattr(module, "evaluate_stage1"):
+            result = run_cascade(module, program, json.loads(thresholds))
+        else:
+            result = call(module, "evaluate", program)
+    except ModuleNotFoundError as error:
+        if traceback.extract_tb(error.__traceback__)[-1].filename != path:
+            raise
+        return {"feedback": f"{evaluator} cannot be run: {error}"}
     return report(result, json.loads(features), int(artifact_bytes))

@@ -7,7 +7,9 @@ into artifacts, which no generator sees. It must run on Python 3.9.
 from __future__ import annotations
 
 import contextlib
+import gc
 import importlib.util
+import io
 import json
 import os
 import runpy
@@ -15,16 +17,16 @@ import shutil
 import sys
 import tempfile
 import traceback
-import types
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
-
-import shinka_stand_in
 
 SCORE = "combined_score"
 # Coppice gives these a meaning of its own.
 RESERVED = ("feedback", "valid", "partial", "approach", "cases", "equivalence_key", "distance")
 ROOM_FOR_ARTIFACTS = 1 << 20
+STAND_IN = Path(__file__).with_name("shinka_stand_in.py")
+OS_MODULE = ("os.py", "<frozen os>")
 
 
 @contextlib.contextmanager
@@ -78,27 +80,70 @@ def report(results: str, text_feedback: bool) -> dict[str, object]:
     return {**result, SCORE: metrics.get(SCORE, 0.0), "valid": valid, "feedback": lines}
 
 
+def install_stand_in() -> None:
+    """As files, which a spawned process can import too."""
+    folder = Path(tempfile.mkdtemp(prefix="stand-in-"))
+    (folder / "shinka/core").mkdir(parents=True)
+    (folder / "shinka/__init__.py").touch()
+    for name in ("__init__.py", "wrap_eval.py"):
+        shutil.copy(STAND_IN, folder / "shinka/core" / name)
+    sys.path.append(str(folder))
+
+
+def run_script(path: str) -> None:
+    """As Python would, down to the files that it never closed."""
+    try:
+        # Held, so that the collector cannot close a file's layers in the wrong order.
+        _globals = runpy.run_path(path, run_name="__main__")
+    finally:
+        for each in gc.get_objects():
+            if type(each) in (io.TextIOWrapper, io.BufferedWriter):
+                with contextlib.suppress(OSError, ValueError):
+                    each.flush()
+
+
+def describe(error: Exception, program: str) -> str:
+    """An error of the evaluator's own may quote what is private, so only its type is told."""
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if frame.filename == program]
+    if own or getattr(error, "filename", "") == program:
+        lines = traceback.format_list(own) + traceback.format_exception_only(type(error), error)
+        return "Traceback (most recent call last):\n" + "".join(lines)
+    # These name a path, an address or a variable that the sandbox may be holding back.
+    harmless = isinstance(error, OSError) or Path(frames[-1].filename).name in OS_MODULE
+    return f"the evaluator raised {type(error).__name__}" + (f": {error}" if harmless else "")
+
+
 def evaluate(
     program: str, evaluator: str, flags: str = "[]", text_feedback: str = "", directory: str = "."
 ) -> dict[str, object]:
     """`flags` is a JSON list of further arguments for the evaluator."""
-    evaluator = os.path.abspath(evaluator)
+    name, evaluator = evaluator, os.path.abspath(evaluator)
     sys.path[0] = os.path.dirname(evaluator)
     if importlib.util.find_spec("shinka") is None:
-        for name in ("shinka", "shinka.core", "shinka.core.wrap_eval"):
-            sys.modules[name] = types.ModuleType(name)
-            vars(sys.modules[name]).update(vars(shinka_stand_in), __name__=name, __path__=[])
+        install_stand_in()
     results = tempfile.mkdtemp(prefix="results-")
     sys.argv[:] = [evaluator, "--program_path", program, "--results_dir", results]
     sys.argv += json.loads(flags)
     os.chdir(directory)
-    try:
-        with printing_into(results), contextlib.suppress(SystemExit):
-            runpy.run_path(evaluator, run_name="__main__")
-    except (ImportError, SyntaxError) as error:
-        if program in traceback.format_exc():
-            raise
-        # With no score for the seed, the search stops before it has spent anything.
-        return {"feedback": f"{os.path.basename(evaluator)} cannot be loaded: {error}"}
+    # With neither a score nor `valid` for the seed, the search stops before it has spent anything.
+    instead: dict[str, object] = {}
+    with printing_into(results):
+        try:
+            run_script(evaluator)
+        except SystemExit as exit_:
+            frames = traceback.extract_tb(exit_.__traceback__)
+            if os.path.basename(frames[-1].filename) == "argparse.py":
+                sys.stderr.flush()
+                said = Path(results, "job_log.err").read_text(errors="replace").strip()
+                instead = {"feedback": f"{name} refuses its flags: {said.rpartition('error: ')[2]}"}
+        except Exception as error:
+            traceback.print_exc()
+            instead = {"valid": False, "feedback": describe(error, program)}
+            if (
+                isinstance(error, (ImportError, SyntaxError))
+                and program not in traceback.format_exc()
+            ):
+                instead = {"feedback": f"{name} cannot be loaded: {error}"}
     keep_as_artifacts(results)
-    return report(results, bool(text_feedback))
+    return instead or report(results, bool(text_feedback))

@@ -20,6 +20,7 @@ import ctypes
 import gc
 import importlib.machinery
 import importlib.util
+import io
 import json
 import os
 import resource
@@ -32,6 +33,9 @@ from typing import Any, NoReturn
 
 PR_SET_DUMPABLE = 4
 PR_SET_CHILD_SUBREAPER = 36
+BUFFERED = {io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom}
+# Evaluators time a candidate out by leaving its thread behind.
+SECONDS_FOR_THREADS = 1
 PRCTL = ctypes.CDLL(None).prctl
 # By path and source, so that a changed file is compiled anew.
 COMPILED: dict[tuple[str, bytes], CodeType] = {}
@@ -122,6 +126,8 @@ def evaluate(request: dict[str, Any]) -> None:
         result = getattr(module, function)(request["path"], **request["arguments"])
     else:
         result = {"feedback": f"{name}.py defines no `{function}`"}
+    if result is None and not os.path.exists(request["variables"]["COPPICE_RESULT"]):
+        result = {"feedback": f"`{function}` returned None, and no score"}
     if result is not None:
         text = json.dumps(
             result if isinstance(result, dict) else {request["metric"]: result},
@@ -130,6 +136,15 @@ def evaluate(request: dict[str, Any]) -> None:
         )
         with open(request["variables"]["COPPICE_RESULT"], "w") as file:
             file.write(text)
+
+
+def leave(code: int) -> NoReturn:
+    # The warm process's own objects are frozen, and are not listed.
+    opened = [each for each in gc.get_objects() if type(each) in BUFFERED]
+    for file in (*opened, sys.stdout, sys.stderr):
+        with contextlib.suppress(BaseException):
+            file.flush()
+    os._exit(code & 0xFF)
 
 
 def become_candidate(request: dict[str, Any], out: int, err: int) -> NoReturn:
@@ -162,15 +177,12 @@ def become_candidate(request: dict[str, Any], out: int, err: int) -> NoReturn:
         traceback.print_exception(type(error), error, frames)
     finally:
         # What Python does at its end, less the slow taking apart of every module.
-        for step in (
-            threading._shutdown,  # type: ignore[attr-defined]
-            atexit._run_exitfuncs,
-            sys.stdout.flush,
-            sys.stderr.flush,
-        ):
+        signal.signal(signal.SIGALRM, lambda *_: leave(code))
+        signal.alarm(SECONDS_FOR_THREADS)
+        for step in (threading._shutdown, atexit._run_exitfuncs):  # type: ignore[attr-defined]
             with contextlib.suppress(BaseException):
                 step()
-        os._exit(code & 0xFF)
+        leave(code)
 
 
 def await_exit(child: int) -> int:

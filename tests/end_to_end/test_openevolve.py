@@ -64,8 +64,9 @@ def test_a_cascade_stops_below_its_threshold(coppice, model):
     assert ["thorough" in c["metrics"] for c in coppice.export()] == [False, True]
 
 
-def test_an_evaluator_that_cannot_be_loaded_costs_nothing(coppice, model):
-    task(coppice, model, evaluator="import no_such_module\n")
+@pytest.mark.parametrize("where", ["", "def evaluate(path):\n    "])
+def test_an_evaluator_that_lacks_a_module_costs_nothing(coppice, model, where):
+    task(coppice, model, evaluator=where + "import no_such_module\n")
     assert "no_such_module" in coppice(*TASK, status=2).stderr
     assert model.requests == []
 
@@ -226,3 +227,26 @@ def test_init_makes_a_problem_of_it(coppice, model):
     assert "A: b\nc" in model.prompt(0) and model.requests[0]["temperature"] == 0.3
     coppice("init", "t", "--from", "t")
     assert coppice.json("verify", "t", "t/initial.py")["score"] == 1
+
+
+def test_init_asks_which_config_and_copies_no_other_key(coppice, model):
+    task(coppice, model, llm="  api_key: sk-0123456789abcdef\n")
+    coppice.write("t/second.yaml", coppice.read("t/config.yaml"))
+    (coppice.folder / "t/config.yaml").rename(coppice.folder / "t/first.yaml")
+    assert "t/first.yaml, t/second.yaml" in coppice("init", "p", "--from", "t", status=2).stderr
+    coppice("init", "p", "--from", "t", "--config", "t/first.yaml")
+    assert not (coppice.folder / "p/second.yaml").exists()
+
+
+def test_a_joined_path_is_let_through_and_a_checkpoint_has_the_configs_islands(coppice, model):
+    coppice.write("data/x.txt", "6")
+    evaluator = (
+        "import os\ndef evaluate(path):\n"
+        "    return {'combined_score': int(open(os.path.join('..', 'data', 'x.txt')).read())}\n"
+    )
+    task(coppice, model, "database: {num_islands: 8}\n", evaluator)
+    coppice(*TASK, "-i", 1, "-o", "out")
+    assert coppice.export()[0]["score"] == 6
+    assert (
+        len(json.loads(coppice.read("out/checkpoints/checkpoint_1/metadata.json"))["islands"]) == 8
+    )

@@ -107,3 +107,42 @@ def test_init_makes_a_problem_of_it(coppice, model, shinka):
     coppice("init", "p", "--from", "t")
     assert coppice.verify(INITIAL)["score"] == 3
     assert "exists" in coppice("init", "p", "--from", "t", status=2).stderr
+
+
+def test_an_evaluators_own_exception_stays_out_of_prompts(coppice, model, shinka):
+    checks = "import runpy, sys\nx = runpy.run_path(sys.argv[2])['x']\nassert x < 2, 'SECRET'\n"
+    coppice.write("t/evaluate.py", checks + EVALUATOR.replace("WORKERS", "1"))
+    model.play(fenced(program("1 / 0")), fenced(program(7)))
+    shinka(5, "--policy", "refine")
+    prompts = "".join(map(model.prompt, range(4)))
+    assert "AssertionError" in prompts and "division by zero" in prompts
+    assert "SECRET" not in prompts and "run_path" not in prompts
+    coppice("show", 3, "--artifacts", "kept", "--db", "out")
+    assert "SECRET" in coppice.read("kept/job_log.err")
+
+
+def test_an_evaluator_may_spawn_a_pool_and_leave_its_files_open(coppice, shinka):
+    coppice.write(
+        "t/evaluate.py",
+        """\
+import multiprocessing, sys
+from shinka.core import run_shinka_eval
+
+def double(x):
+    return 2 * x
+
+if __name__ == "__main__":
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        score = pool.apply(double, [21])
+    metrics, correct = (open(f"{sys.argv[4]}/{name}.json", "w") for name in ("metrics", "correct"))
+    metrics.write('{"combined_score": %d}' % score)
+    correct.write('{"correct": true}')
+""",
+    )
+    shinka(1)
+    assert coppice.export()[0]["score"] == 42
+
+
+def test_a_flag_that_the_evaluator_lacks_costs_nothing(coppice, model, shinka):
+    coppice.write("t/evaluate.py", EVALUATOR.replace("default=1", "required=True"))
+    assert "--scale" in shinka(3, status=2).stderr and model.requests == []

@@ -175,3 +175,18 @@ def test_the_warm_process_ends_with_a_killed_run(coppice, model):
     assert processes_with(word)
     run.kill()
     until(lambda: not processes_with(word))
+
+
+def test_a_thread_left_behind_holds_nothing_up_and_open_files_are_written(coppice):
+    evaluator = """\
+import os, threading
+def evaluate(path):
+    global note
+    note = open(os.environ["COPPICE_ARTIFACTS"] + "/note.txt", "w")
+    note.write("unclosed")
+    threading.Thread(target=threading.Event().wait).start()
+    return 3
+"""
+    assert in_turn(coppice, ["a = 1"], evaluator=evaluator, timeout="1 min")[0]["score"] == 3
+    coppice("show", 1, "--artifacts", "kept", "--db", "out")
+    assert coppice.read("kept/note.txt") == "unclosed"

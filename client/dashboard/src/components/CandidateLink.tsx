@@ -13,11 +13,3 @@ export function CandidateLink({ id, problem }: { id: number | bigint; problem?: 
 export function CandidateLinks({ ids }: { ids: bigint[] }) {
   return <>{ids.map((id, index) => [index > 0 && ", ", <CandidateLink id={id} />])}</>;
 }
-
-/** The daemon's own sentences, in which `#12` is a candidate. */
-export function Linked({ text }: { text: string }) {
-  const parts = text.split(/(?<![\w&])#(\d{1,15})\b/);
-  return (
-    <>{parts.map((part, index) => (index % 2 ? <CandidateLink id={Number(part)} /> : part))}</>
-  );
-}

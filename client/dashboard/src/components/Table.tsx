@@ -5,7 +5,7 @@ export interface Column<T> {
   cell: (row: T) => ComponentChildren;
   hint?: string;
   /** `text` takes the spare width and wraps. `minor` is dropped in a narrow window. */
-  class?: "number" | "text" | "minor" | "number minor" | "buttons";
+  class?: "number" | "text" | "minor" | "number minor" | "text minor" | "buttons";
 }
 
 interface Props<T> {

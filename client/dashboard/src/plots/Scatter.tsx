@@ -34,7 +34,7 @@ function nearest(plot: uPlot, picture: Picture, x: number, y: number) {
     if (distance < least) [found, least] = [{ index, x: xOf(index), y: top }, distance];
   };
   for (const index of picture.dots) consider(index, yOf(index));
-  for (const index of picture.rug) consider(index, height + RUG_HEIGHT);
+  for (const index of picture.rug.concat(picture.faintRug)) consider(index, height + RUG_HEIGHT);
   return found;
 }
 

@@ -17,8 +17,9 @@ export interface Picture {
   xs: ArrayLike<number>;
   ys: ArrayLike<number>;
   dots: number[];
-  /** Those with no score, as ticks under the plot. */
+  /** Those with no score are ticks under the plot: the ones that failed, and the others. */
   rug: number[];
+  faintRug: number[];
   /** Marked, and unless `unjoined` also joined by steps, in this order. */
   steps: number[];
   unjoined?: boolean;
@@ -50,7 +51,7 @@ export function placement(plot: uPlot, picture: Picture) {
 export function paintScatter(plot: uPlot, picture: Picture, colours: Palette) {
   const context = plot.ctx;
   const { width, height, left, top, xOf, yOf } = placement(plot, picture);
-  const { dots, rug, steps, winner, target } = picture;
+  const { dots, rug, faintRug, steps, winner, target } = picture;
   context.save();
   context.translate(plot.bbox.left, plot.bbox.top);
   context.scale(uPlot.pxRatio, uPlot.pxRatio);
@@ -63,11 +64,12 @@ export function paintScatter(plot: uPlot, picture: Picture, colours: Palette) {
   const patch = dense ? 2 : 1;
   const columns = Math.floor(width / patch) + 1;
   const taken = new Uint8Array(columns * (Math.floor(height / patch) + 2));
-  const claim = (x: number, row: number) =>
-    x >= 0 &&
-    x <= width &&
-    !taken[row * columns + Math.floor(x / patch)] &&
-    (taken[row * columns + Math.floor(x / patch)] = 1);
+  function claim(x: number, row: number): boolean {
+    const at = row * columns + Math.floor(x / patch);
+    if (x < 0 || x > width || taken[at]) return false;
+    taken[at] = 1;
+    return true;
+  }
 
   context.fillStyle = context.strokeStyle = colours.accent;
   context.globalAlpha = 0.38;
@@ -83,11 +85,16 @@ export function paintScatter(plot: uPlot, picture: Picture, colours: Palette) {
       else context.fill();
     }
   }
-  context.fillStyle = colours.failed;
   context.globalAlpha = dense ? 0.4 : 0.75;
-  for (const index of rug) {
-    const x = xOf(index);
-    if (claim(x, 0)) context.fillRect(x - 0.75, height + 4, 1.5, RUG_HEIGHT);
+  for (const [ticks, colour] of [
+    [rug, colours.failed],
+    [faintRug, colours.muted],
+  ] as const) {
+    context.fillStyle = colour;
+    for (const index of ticks) {
+      const x = xOf(index);
+      if (claim(x, 0)) context.fillRect(x - 0.75, height + 4, 1.5, RUG_HEIGHT);
+    }
   }
   context.globalAlpha = 1;
 

@@ -9,6 +9,7 @@ import { Download } from "../../components/Download";
 import { Facts } from "../../components/Facts";
 import { Loaded } from "../../components/Loaded";
 import { useKeys } from "../../components/useKeys";
+import { Verbatim } from "../../components/Verbatim";
 import { call } from "../../data/api";
 import { useCandidate, useProblem } from "../../data/problem";
 import { useQuery } from "../../data/query";
@@ -34,7 +35,7 @@ function Details({
     candidate.score !== undefined && parent?.score !== undefined
       ? candidate.score - parent.score
       : 0;
-  const counted = (label: string, size: number) => (size ? `${label} ${size}` : label);
+  const counted = (label: string, size: number) => (size ? `${label} (${size})` : label);
   const tabs = [
     { key: "content", label: "Content" },
     { key: "diff", label: "Diff" },
@@ -80,7 +81,7 @@ function Details({
         </section>
         <div class="stack">
           {(candidate.score !== undefined || Object.keys(metrics).length > 0) && (
-            <Card title="Result">
+            <Card title="Result" class="result">
               <div class="stack">
                 {candidate.score !== undefined && (
                   <div class="row baseline">
@@ -103,9 +104,7 @@ function Details({
                     <Numbers values={cases} />
                   </details>
                 )}
-                {candidate.feedback && (
-                  <p class="prose clamp four muted">{candidate.feedback.slice(0, 1000)}</p>
-                )}
+                {candidate.feedback && <Verbatim label="Feedback" text={candidate.feedback} />}
               </div>
             </Card>
           )}

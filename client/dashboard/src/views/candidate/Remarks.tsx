@@ -2,7 +2,7 @@ import type { Candidate } from "#proto/candidate";
 import { CandidateLink } from "../../components/CandidateLink";
 import { Notice } from "../../components/Notice";
 import { useProblem } from "../../data/problem";
-import { problemUrl, urlWith } from "../../data/route";
+import { option, problemUrl, urlWith } from "../../data/route";
 import { failureTitle } from "../../text/candidate";
 import { score } from "../../text/format";
 
@@ -10,7 +10,9 @@ import { score } from "../../text/format";
 export function Remarks({ candidate }: { candidate: Candidate }) {
   const { name } = useProblem();
   const { failure, duplicateOf, veto, audit, waivers, leftOut, cutOff, measurement } = candidate;
-  const verdicts = <a href={urlWith({ tab: "verdicts" })}>See the verdicts</a>;
+  const verdicts = option("tab") !== "verdicts" && (
+    <a href={urlWith({ tab: "verdicts" })}>See the verdicts</a>
+  );
   return (
     <>
       {failure && (

@@ -40,6 +40,7 @@ function Gist({ signal }: { signal: Signal }) {
 
 function Finding({ verdict, outdated }: { verdict: Verdict; outdated: boolean }) {
   const { failure, logs, reviews } = verdict;
+  const failureQuotesLogs = !!logs?.err && failure?.message.includes(logs.err.trim());
   return (
     <article class="stack part">
       <div class="row">
@@ -82,8 +83,15 @@ function Finding({ verdict, outdated }: { verdict: Verdict; outdated: boolean })
           ]}
         />
       ))}
-      <Verbatim label="Standard output" text={logs?.out} />
-      <Verbatim label="Standard error" text={logs?.err} />
+      {(logs?.out || logs?.err) && (
+        <details open={!failureQuotesLogs}>
+          <summary>Logs</summary>
+          <div class="stack">
+            <Verbatim label="Standard output" text={logs.out} />
+            <Verbatim label="Standard error" text={logs.err} />
+          </div>
+        </details>
+      )}
     </article>
   );
 }

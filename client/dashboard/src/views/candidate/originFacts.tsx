@@ -1,7 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { Operator } from "#proto/candidate";
 import type { Candidate } from "#proto/candidate";
-import { CandidateLinks, Linked } from "../../components/CandidateLink";
+import { CandidateLinks } from "../../components/CandidateLink";
+import { Linked } from "../../components/Sentence";
 import { makerOf } from "../../text/candidate";
 import { capital, joined, spend, word } from "../../text/format";
 

@@ -7,16 +7,16 @@ import { ANY_NUMBER, CheckField, Field, TextField, WhoField } from "../../action
 import { Form } from "../../actions/Form";
 import type { Fields, Submit } from "../../actions/Form";
 import { Badge } from "../../components/Badge";
-import { CandidateLink } from "../../components/CandidateLink";
 import { Card } from "../../components/Card";
 import { Content } from "../../components/Content";
 import { Empty } from "../../components/Empty";
 import { Loaded } from "../../components/Loaded";
 import { useLimit } from "../../components/useLimit";
+import { Quoted } from "../../components/Sentence";
 import { Verbatim } from "../../components/Verbatim";
 import { call } from "../../data/api";
 import { useCandidate, useProblem } from "../../data/problem";
-import { go, problemUrl } from "../../data/route";
+import { candidateUrl, go, problemUrl } from "../../data/route";
 import { date } from "../../text/format";
 import { measureOf, resultOf } from "./answers";
 import { titleOf, useManualTasks } from "./Tasks";
@@ -31,12 +31,13 @@ function Exhibit({
   role: string;
   children?: ComponentChildren;
 }) {
+  const { name } = useProblem();
   const query = useCandidate(id);
   return (
     <Card
       title={`${role} #${id}`}
       class="exhibit"
-      tools={children ?? <CandidateLink id={id} />}
+      tools={children ?? <a href={candidateUrl(name, id)}>Open</a>}
       flush
     >
       <Loaded query={query}>
@@ -167,7 +168,9 @@ function Task({ task }: { task: OpenTask }) {
         </div>
       </div>
       <Card title="Instructions">
-        <p class="prose">{task.manual?.instructions || settings.statement}</p>
+        <p class="prose">
+          <Quoted text={task.manual?.instructions || settings.statement} />
+        </p>
         {task.manual?.instructions && (
           <details>
             <summary>The problem’s statement</summary>

@@ -4,6 +4,7 @@ import { QuickAction } from "../../actions/Action";
 import { Badge } from "../../components/Badge";
 import type { Tone } from "../../components/Badge";
 import { CandidateLink } from "../../components/CandidateLink";
+import { Quoted } from "../../components/Sentence";
 import { Verbatim } from "../../components/Verbatim";
 import { call } from "../../data/api";
 import { useProblem } from "../../data/problem";
@@ -35,7 +36,9 @@ export function LessonRow({ lesson }: { lesson: Lesson }) {
         {retired && <Badge>Retired</Badge>}
       </div>
       <div class="message">
-        <p class="prose">{lesson.message}</p>
+        <p class="prose">
+          <Quoted text={worked ? capital(lesson.message) : lesson.message} />
+        </p>
         {!!example?.candidateId && (
           <p class="muted">
             {joined(

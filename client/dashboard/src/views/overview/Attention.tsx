@@ -1,5 +1,5 @@
 import { PauseReason, ProblemState } from "#proto/summary";
-import { Linked } from "../../components/CandidateLink";
+import { Linked } from "../../components/Sentence";
 import { Notice } from "../../components/Notice";
 import { isForPerson, useProblem } from "../../data/problem";
 import { problemUrl } from "../../data/route";
@@ -14,7 +14,7 @@ export function Attention() {
     <>
       {summary.state === ProblemState.PAUSED && summary.pauseReason !== PauseReason.OWNER && (
         <Notice tone="bad" title="Paused until this is mended.">
-          {capital(summary.stateMessage)}
+          <Linked text={capital(summary.stateMessage)} />
         </Notice>
       )}
       {forPerson.length > 0 && (
@@ -40,7 +40,7 @@ export function Attention() {
             </a>
           }
         >
-          {capital(forWorkers.join("; "))}.
+          <Linked text={capital(forWorkers.join("; "))} />.
         </Notice>
       )}
       {summary.warnings.map(({ kind, message }) => (

@@ -14,8 +14,10 @@ const GATES: Record<string, string> = {
 
 function losses({ failures, lost }: FunnelStep): string {
   const kinds = Object.entries(failures).sort(([, a], [, b]) => Number(b - a));
-  if (kinds.length === 0) return lost ? `Lost ${count(lost)}` : "";
-  return `Lost ${kinds.map(([kind, size]) => `${count(size)} ${kind.replaceAll("_", " ")}`).join(", ")}`;
+  const causes = kinds.map(
+    ([kind, size]) => kind.replaceAll("_", " ") + (size < lost ? ` (${count(size)})` : ""),
+  );
+  return lost ? `${count(lost)} lost${causes.length > 0 ? ": " : ""}${causes.join(", ")}` : "";
 }
 
 export function Funnel({ funnel: { steps, passed } }: { funnel: GetFunnelResponse }) {

@@ -1,6 +1,8 @@
 import { Diagnosis } from "#proto/convergence";
+import { ProblemState } from "#proto/summary";
 import { Badge, diagnosisTone } from "../../components/Badge";
-import { CandidateLink, Linked } from "../../components/CandidateLink";
+import { CandidateLink } from "../../components/CandidateLink";
+import { Linked } from "../../components/Sentence";
 import { Meter } from "../../components/Meter";
 import { allowancesOf } from "../../data/budget";
 import { useProblem } from "../../data/problem";
@@ -49,11 +51,11 @@ function Best() {
 }
 
 function Trend() {
-  const { convergence } = useProblem().summary;
+  const { convergence, state } = useProblem().summary;
   const { diagnosis = Diagnosis.UNSPECIFIED, evidence = "", idleTokens } = convergence ?? {};
   return (
     <section class="card headline" aria-label="Trend">
-      <h2>Trend</h2>
+      <h2>Trend {state === ProblemState.FINISHED && <span>· at the end</span>}</h2>
       <span class={`figure ${diagnosis ? diagnosisTone(diagnosis) : ""}`}>
         {capital(word(Diagnosis, diagnosis)) || "–"}
       </span>

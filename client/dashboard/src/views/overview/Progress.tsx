@@ -39,6 +39,7 @@ function Plot({ nodes, measure }: { nodes: Nodes; measure: Measure }) {
         <Key mark="steps" label="Best so far" />
         <Key mark="dot" label="Passed" />
         {picture.rug.length > 0 && <Key mark="tick" label="Failed or vetoed" />}
+        {picture.faintRug.length > 0 && <Key mark="tick duplicate" label="No score" />}
         {picture.winner !== undefined && (
           <Key mark="winner" label={summary.best?.selectionId ? "Winner" : "Leader"} />
         )}

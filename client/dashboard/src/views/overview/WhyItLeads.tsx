@@ -1,5 +1,5 @@
 import { useMemo } from "preact/hooks";
-import { CandidateLink } from "../../components/CandidateLink";
+import type { Candidate } from "#proto/candidate";
 import { Card } from "../../components/Card";
 import { Empty } from "../../components/Empty";
 import { call } from "../../data/api";
@@ -12,7 +12,7 @@ import { makerOf } from "../../text/candidate";
 import { plural, signed } from "../../text/format";
 import { Evidence } from "../selections/Evidence";
 
-const STEPS_SHOWN = 4;
+const STEPS_SHOWN = 5;
 
 interface Gain {
   id: number;
@@ -35,14 +35,30 @@ function largestGains(nodes: Nodes, line: number[], sign: number): Gain[] {
     .sort((a, b) => a.id - b.id);
 }
 
+/** What a candidate with no idea of its own can show: the first line that its parent lacks. */
+function FirstNewLine({ candidate }: { candidate: Candidate }) {
+  const parent = useCandidate(candidate.parentIds[0] ?? 0).data;
+  const line = useMemo(() => {
+    const old = new Set(parent?.content.split("\n"));
+    return parent && candidate.content.split("\n").find((each) => each.trim() && !old.has(each));
+  }, [parent, candidate]);
+  return line ? (
+    <code>{line.trim().slice(0, 200)}</code>
+  ) : (
+    <span class="muted">{makerOf(candidate)}</span>
+  );
+}
+
 function Step({ id, change }: Gain) {
+  const { name } = useProblem();
   const candidate = useCandidate(id).data;
   return (
     <li>
-      <CandidateLink id={id} />
+      <a class="id" href={candidateUrl(name, id, { tab: "diff" })}>
+        #{id}
+      </a>
       <span class="clamp two">
-        {candidate &&
-          (candidate.idea || candidate.approach || <span class="muted">{makerOf(candidate)}</span>)}
+        {candidate && (candidate.idea || <FirstNewLine candidate={candidate} />)}
       </span>
       <span class="better">{signed(change)}</span>
     </li>

@@ -64,11 +64,15 @@ interface Framing {
 /** `outliers` counts the scores so poor that they would flatten the rest. */
 export function progressPicture(nodes: Nodes, measure: Measure, framing: Framing) {
   const { metric, sign, winner, target, showOutliers } = framing;
-  const [dots, rug, steps]: [number[], number[], number[]] = [[], [], []];
+  const dots: number[] = [];
+  const rug: number[] = [];
+  const faintRug: number[] = [];
+  const steps: number[] = [];
   let best = -Infinity;
   for (let id = 1; id <= nodes.count; id++) {
     const status = statusOf(nodes, id);
     if (status === CandidateStatus.FAILED || status === CandidateStatus.VETOED) rug.push(id);
+    else if (status !== CandidateStatus.PASSED) faintRug.push(id);
     if (status !== CandidateStatus.PASSED) continue;
     dots.push(id);
     if (sign * nodes.score[id]! <= best) continue;
@@ -107,6 +111,7 @@ export function progressPicture(nodes: Nodes, measure: Measure, framing: Framing
     ys: nodes.score,
     dots,
     rug,
+    faintRug,
     steps,
     stepsEnd: end,
     winner: statusOf(nodes, winner) === CandidateStatus.PASSED ? winner : undefined,

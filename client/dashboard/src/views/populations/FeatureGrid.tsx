@@ -16,18 +16,15 @@ export function FeatureGrid({ members }: { members: Member[] }) {
   const { name, settings, summary, sign } = useProblem();
   const axes = members[0]!.cell.map((_, index) => {
     const feature = settings.search?.features[index];
-    const bins = members.map(({ cell }) => Number(cell[index])).filter((bin) => bin >= 0);
-    // With no fixed range, bins are numbered from wherever the first value fell.
-    const first = feature?.min !== undefined || bins.length === 0 ? 0 : Math.min(...bins);
-    const span = Math.max(feature?.bins ?? 10, Math.max(...bins) - first + 1);
-    const merged = Math.ceil(span / MOST_CELLS_ACROSS);
+    const bins = feature?.bins ?? 1;
+    const merged = Math.ceil(bins / MOST_CELLS_ACROSS);
     return {
       key: String(index),
       label: feature?.metric ?? `feature ${index + 1}`,
-      cells: Math.ceil(span / merged),
+      cells: Math.ceil(bins / merged),
       ends: feature?.min === undefined ? ["low", "high"] : [score(feature.min), score(feature.max)],
       placeOf: ({ cell }: Member) =>
-        cell[index]! < 0 ? NaN : Math.floor((Number(cell[index]) - first) / merged),
+        cell[index]! < 0 ? NaN : Math.floor(Math.min(Number(cell[index]), bins - 1) / merged),
     };
   });
   const across = axes.find(({ key }) => key === option("x")) ?? axes[0]!;

@@ -85,6 +85,7 @@ export function ParetoFront({ members }: { members: Member[] }) {
       ys,
       dots,
       rug: [],
+      faintRug: [],
       steps: front,
       // With a third objective, the front is no staircase on any two.
       unjoined: others.length > 1,

@@ -29,11 +29,9 @@ export function Populations() {
     all[0];
   const digits = digitsFor(all.map((each) => each.best?.score));
   const diversity = summary.diversity.at(-1);
-  const note = joined(
-    `policy ${summary.policy}`,
+  const note =
     diversity &&
-      `of the last 20 candidates, ${percent(diversity.repeats)} were repeats, and their spread is ${diversity.spread.toFixed(2)}`,
-  );
+    `of the last 20 candidates, ${percent(diversity.repeats)} were repeats, and their spread is ${diversity.spread.toFixed(2)}`;
   return (
     <div class="stack">
       <Card title="Populations" note={note} flush>
@@ -73,7 +71,7 @@ export function Populations() {
                     },
                     {
                       title: "State",
-                      class: "text",
+                      class: "text minor",
                       cell: (each) => joined(capital(each.state), each.convergence?.evidence),
                     },
                   ]}

@@ -1,6 +1,6 @@
 import { DecisionKind } from "#proto/decision";
 import type { Selection } from "#proto/selection";
-import { Linked } from "../../components/CandidateLink";
+import { Linked } from "../../components/Sentence";
 import { capital, date } from "../../text/format";
 
 /** What each selector found, what should make a person look twice, and who signed. */

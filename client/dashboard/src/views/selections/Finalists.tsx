@@ -30,7 +30,7 @@ function whiskers(
     return (
       <div class="gauge">
         {high > low && (
-          <svg class="whisker" aria-hidden="true">
+          <svg class="whisker minor" aria-hidden="true">
             {interval && (
               <line x1={place(interval.low)} x2={place(interval.high)} y1="50%" y2="50%" />
             )}
@@ -145,7 +145,7 @@ export function Finalists({ selection: { finalists: all, winnerId } }: { selecti
           },
           {
             title: "Made by",
-            class: "text",
+            class: "text minor",
             cell: (each) => joined(each.generator, each.approach),
           },
         ]}

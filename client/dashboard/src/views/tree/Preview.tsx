@@ -1,8 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { CandidateActions } from "../../actions/CandidateActions";
 import { StatusBadge } from "../../components/Badge";
-import { Linked } from "../../components/CandidateLink";
+import { Linked } from "../../components/Sentence";
 import { Card } from "../../components/Card";
+import { Content } from "../../components/Content";
 import { Facts } from "../../components/Facts";
 import { Loaded } from "../../components/Loaded";
 import { call } from "../../data/api";
@@ -24,6 +25,7 @@ export function Preview({ id, children }: { id: number; children: ComponentChild
   return (
     <Card
       title={`Candidate #${id}`}
+      class="preview"
       tools={query.data && <StatusBadge status={query.data.status} />}
     >
       <Loaded query={query}>
@@ -43,6 +45,11 @@ export function Preview({ id, children }: { id: number; children: ComponentChild
               <CandidateActions candidate={candidate} />
               {children}
             </div>
+            {candidate.content && (
+              <div class="excerpt">
+                <Content text={candidate.content} />
+              </div>
+            )}
           </div>
         )}
       </Loaded>

@@ -11,7 +11,7 @@ target_link_libraries(coppice_tests PRIVATE
 
 add_executable(coppice_bench bench/daemon_bench.cc)
 coppice_settings(coppice_bench)
-target_link_libraries(coppice_bench PRIVATE coppice_client coppice_storage)
+target_link_libraries(coppice_bench PRIVATE coppice_client coppice_storage PkgConfig::httplib)
 
 add_executable(coppice_feedback_bench bench/feedback_bench.cc)
 coppice_settings(coppice_feedback_bench)

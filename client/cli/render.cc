@@ -312,7 +312,7 @@ std::string Section(absl::string_view title, absl::string_view text) {
       absl::StrCat("\n== ", title, " ==\n", text, absl::EndsWith(text, "\n") ? "" : "\n"));
 }
 
-std::string BestText(const v1::Summary& summary) {
+std::string BestText(const v1::Summary& summary, bool with_trend) {
   const v1::Best& best = summary.best();
   if (!summary.has_best())
     return summary.counts().vetoed() > 0 || summary.has_audits() ? "every finalist was vetoed"
@@ -330,7 +330,8 @@ std::string BestText(const v1::Summary& summary) {
     absl::StrAppend(&text, ", let past ", absl::StrJoin(best.waived(), " and "));
   if (best.unaudited()) text += ", not audited yet";
   if (best.unapproved()) text += ", not signed off";
-  return absl::StrCat(text, "  ", measured ? "" : Sparkline(summary));
+  const std::string trend = measured || !with_trend ? "" : Sparkline(summary);
+  return absl::StrCat(text, trend.empty() ? "" : "  ", trend);
 }
 
 std::string TimeText(const google::protobuf::Timestamp& time) {

@@ -19,7 +19,7 @@ std::string CountsText(const v1::Summary& summary);
 std::string SpendText(const v1::Usage& usage);
 // Rises as the best improves.
 std::string Sparkline(const v1::Summary& summary);
-std::string BestText(const v1::Summary& summary);
+std::string BestText(const v1::Summary& summary, bool with_trend = true);
 // Empty unless the samples are independent.
 std::string ClassesText(const v1::Summary& summary);
 // Local, to the minute.

@@ -53,6 +53,14 @@ std::string StageText(const v1::Stage& stage) {
   return stage.command().shell() + absl::StrJoin(stage.command().argv(), " ");
 }
 
+std::string StepText(const v1::FunnelStep& step) {
+  if (step.is_stage()) return "stage " + step.name();
+  static const std::map<std::string, std::string> kGates = {
+      {"answer", "usable answer"}, {"duplicate", "no duplicate"}, {"approach", "allowed approach"},
+      {"set_aside", "verifiable"}, {"partial", "complete"},       {"veto", "not vetoed"}};
+  return kGates.contains(step.name()) ? kGates.at(step.name()) : step.name();
+}
+
 class Composer {
  public:
   explicit Composer(const ReportFacts& facts)
@@ -96,14 +104,15 @@ class Composer {
   }
 
   bool Stands() const {
-    return summary_.state() == v1::PROBLEM_STATE_FINISHED && !summary_.best().unaudited() &&
+    return summary_.state() == v1::PROBLEM_STATE_FINISHED &&
+           summary_.stop_reason() != v1::STOP_REASON_CANCELLED && !summary_.best().unaudited() &&
            !summary_.best().unapproved();
   }
 
   void Verdict() {
     const v1::Best& best = summary_.best();
     const bool from_seed = summary_.has_best() && root().origin() == v1::ORIGIN_SEED;
-    Facts({{Stands() && summary_.has_best() ? "Winner" : "Best so far", BestText(summary_)},
+    Facts({{Stands() && summary_.has_best() ? "Winner" : "Best so far", BestText(summary_, false)},
            {"Its seed", from_seed ? absl::StrCat("#", root().id(), ", ", OutcomeText(root())) : ""},
            {"State", absl::StrCat(StateText(summary_), summary_.state_message().empty() ? "" : ": ",
                                   summary_.state_message())},
@@ -253,8 +262,8 @@ class Composer {
       std::string why;
       for (const auto& [kind, count] : Sorted(step.failures()))
         absl::StrAppend(&why, why.empty() ? "" : ", ", count, " ", Spaced(kind));
-      funnel.rows.push_back({step.is_stage() ? "stage " + step.name() : Spaced(step.name()),
-                             absl::StrCat(step.entered()), absl::StrCat(step.lost()), why});
+      funnel.rows.push_back(
+          {StepText(step), absl::StrCat(step.entered()), absl::StrCat(step.lost()), why});
     }
     funnel.rows.push_back({"passed", absl::StrCat(facts_.funnel.passed()), "", ""});
     Show(funnel);

@@ -16,18 +16,21 @@ std::string Escape(const std::string& text) {
   // With what GitHub adds: tables, mathematics, mentions and bare links.
   static const LazyRE2 kAnywhere = {R"(([\\`*_\[\]<>&|~$#!@]))"};
   static const LazyRE2 kInLink = {R"((?i)(www|https?|ftp)([.:]))"};
-  static const LazyRE2 kListOrRule = {R"(^(\d*)([.)] |[-+=]))"};
+  static const LazyRE2 kListOrRule = {R"(^(\d+)([.)](?: |$))|^([-+=]))"};
   std::string line = OneLine(text, std::string::npos);
   RE2::GlobalReplace(&line, *kAnywhere, R"(\\\1)");
   RE2::GlobalReplace(&line, *kInLink, R"(\1\\\2)");
-  RE2::Replace(&line, *kListOrRule, R"(\1\\\2)");
+  RE2::Replace(&line, *kListOrRule, R"(\1\\\2\3)");
   return line;
 }
 
 std::string Markdown(const Heading& heading) { return "## " + Escape(heading.text) + "\n"; }
 
 std::string Markdown(const Paragraph& paragraph) {
-  return absl::StrCat(paragraph.is_caution ? "> " : "", Escape(paragraph.text), "\n");
+  std::string text;
+  for (const absl::string_view line : Lines(paragraph.text))
+    absl::StrAppend(&text, paragraph.is_caution ? "> " : "", Escape(std::string(line)), "\n");
+  return text;
 }
 
 std::string Markdown(const Table& table) {

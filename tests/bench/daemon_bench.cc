@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdio>
@@ -20,6 +21,7 @@
 #include "coppice/search_client.h"
 #include "coppice/worker_client.h"
 #include "storage/sqlite.h"
+#include "tests/bench/polling_dashboard.h"
 
 namespace coppice {
 namespace {
@@ -38,8 +40,9 @@ class ServeProcess {
   ServeProcess(const char* binary, const fs::path& folder) {
     const fs::path log = folder / "log";
     const std::string database = folder / "bench.db";
-    const std::array<const char*, 7> argv = {binary,     "serve",       "--db", database.c_str(),
-                                             "--listen", "127.0.0.1:0", nullptr};
+    const std::array<const char*, 9> argv = {binary,           "serve",       "--db",
+                                             database.c_str(), "--listen",    "127.0.0.1:0",
+                                             "--http",         "127.0.0.1:0", nullptr};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(), O_WRONLY | O_CREAT,
@@ -49,7 +52,8 @@ class ServeProcess {
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0) throw std::system_error(error, std::generic_category(), binary);
     for (int tries = 0; tries < 500 && !RE2::PartialMatch(ReadFile(log, kMiB).value_or(""),
-                                                          R"( on (\S+:\d+)\n)", &address_);
+                                                          R"(HTTP on (\S+)\n.* on (\S+)\n)",
+                                                          &http_address_, &address_);
          ++tries) {
       absl::SleepFor(absl::Milliseconds(20));
     }
@@ -61,6 +65,7 @@ class ServeProcess {
   }
 
   const std::string& address() const { return address_; }
+  const std::string& http_address() const { return http_address_; }
 
   double Megabytes() const {
     double kibibytes = 0;
@@ -80,6 +85,7 @@ class ServeProcess {
  private:
   pid_t pid_ = 0;
   std::string address_;
+  std::string http_address_;
 };
 
 std::string Program(int64_t seed) {
@@ -112,12 +118,13 @@ void WorkSlot(const WorkerClient& client, const v1::WorkerId& id, const std::sto
   }
 }
 
-double CandidatesPerSecond(const Channel& channel, int slots) {
+double CandidatesPerSecond(const ServeProcess& daemon, int slots, int dashboards = 0) {
+  const Channel channel = Channel::Dial(daemon.address());
   const SearchClient owner(channel);
   const WorkerClient worker(channel);
   v1::SubmitProblemRequest submit;
   v1::Problem& problem = *submit.mutable_problem();
-  problem.set_name(absl::StrCat("slots-", slots));
+  problem.set_name(RandomId());
   problem.set_statement("Measure.");
   problem.add_stages()->set_worker(problem.name());
   problem.add_generators()->set_worker(problem.name());
@@ -126,6 +133,12 @@ double CandidatesPerSecond(const Channel& channel, int slots) {
 
   const absl::Time start = Now();
   std::vector<std::jthread> threads;
+  threads.reserve(dashboards + 2 * slots);
+  for (int i = 0; i < dashboards; ++i)
+    threads.emplace_back([&, i](const std::stop_token& stop) {
+      Sleep(absl::Seconds(i) / dashboards, stop);
+      PollingDashboard(daemon.http_address(), problem.name()).Run(stop);
+    });
   for (const v1::Role role : {v1::ROLE_GENERATE, v1::ROLE_VERIFY}) {
     v1::RegisterWorkerRequest registration;
     registration.mutable_worker()->set_name(RandomId());
@@ -172,9 +185,8 @@ void Measure(const char* binary) {
 
   const double bare = BareCommitsPerSecond(folder.path());
   absl::PrintF("bare SQLite: %.0f durable commits a second\n", bare);
-  const Channel channel = Channel::Dial(daemon.address());
   for (const int slots : {1, 8, 32}) {
-    const double rate = CandidatesPerSecond(channel, slots);
+    const double rate = CandidatesPerSecond(daemon, slots);
     absl::PrintF("%2d slots of each role: %.0f candidates a second, %.2f of the bare rate\n", slots,
                  rate, rate / bare);
   }
@@ -182,13 +194,35 @@ void Measure(const char* binary) {
                daemon.Megabytes());
 }
 
+// The searches take turns, so that both kinds meet the same drift.
+void MeasurePolling(const char* binary) {
+  constexpr int kDashboards = 50;
+  constexpr int kSlots = 8;
+  const TempFolder folder = Must(TempFolder::Create(RealPath(binary).parent_path()));
+  const ServeProcess daemon(binary, folder.path());
+  std::array<double, 9> ratios{};
+  bool watched_first = false;
+  for (double& ratio : ratios) {
+    const double first = CandidatesPerSecond(daemon, kSlots, watched_first ? kDashboards : 0);
+    const double second = CandidatesPerSecond(daemon, kSlots, watched_first ? 0 : kDashboards);
+    ratio = watched_first ? first / second : second / first;
+    watched_first = !watched_first;
+  }
+  std::ranges::sort(ratios);
+  absl::PrintF(
+      "with %d polling dashboards a search runs at %.3f of its rate (median of %d pairs, "
+      "from %.3f to %.3f)\n",
+      kDashboards, ratios[ratios.size() / 2], ratios.size(), ratios.front(), ratios.back());
+}
+
 }  // namespace
 }  // namespace coppice
 
 int main(int argc, char** argv) {
   try {
-    if (argc != 2) throw std::runtime_error("usage: coppice_bench COPPICE");
-    coppice::Measure(argv[1]);
+    const bool polling = argc == 3 && std::string(argv[2]) == "polling";
+    if (argc != 2 && !polling) throw std::runtime_error("usage: coppice_bench COPPICE [polling]");
+    polling ? coppice::MeasurePolling(argv[1]) : coppice::Measure(argv[1]);
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

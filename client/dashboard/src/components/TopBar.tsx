@@ -70,7 +70,7 @@ export function TopBar() {
       {state === "lost" ? (
         <div class="banner" role="alert">
           <strong>The daemon does not answer.</strong> What you see may be out of date. This page
-          keeps trying.
+          keeps trying. After a run has ended, <code>coppice view</code> shows it.
         </div>
       ) : (
         cannotWrite && (

@@ -31,11 +31,12 @@ async function errorOf(response: Response): Promise<Error> {
     : new Error(`The server answered with status ${response.status}.`);
 }
 
-export async function call<M extends Unary>(
+/** Gives the answer as it came over the wire. */
+export async function exchange<M extends Unary>(
   name: M,
   question: Question<M>,
   patienceMs = 120_000,
-): Promise<Answer<M>> {
+): Promise<Uint8Array> {
   const method = methods[name];
   const response = await fetch(`api/v1/${method.name}`, {
     method: "POST",
@@ -46,7 +47,11 @@ export async function call<M extends Unary>(
     throw new Error("The daemon did not answer.");
   });
   if (!response.ok) throw await errorOf(response);
-  return fromBinary(method.output, new Uint8Array(await response.arrayBuffer())) as Answer<M>;
+  return new Uint8Array(await response.arrayBuffer());
+}
+
+export async function call<M extends Unary>(name: M, question: Question<M>, patienceMs?: number) {
+  return fromBinary(methods[name].output, await exchange(name, question, patienceMs)) as Answer<M>;
 }
 
 export interface Listing<T> {

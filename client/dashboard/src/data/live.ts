@@ -1,3 +1,4 @@
+import type { GetDaemonResponse } from "#proto/view_service";
 import { Refusal, call } from "./api";
 import { route } from "./route";
 import { Store } from "./store";
@@ -25,8 +26,8 @@ let startTime = "";
 let identifiedAt = -Infinity;
 let position = "";
 
-async function identify(): Promise<boolean> {
-  const daemon = await call("getDaemon", {}, PATIENCE_MS);
+/** Says whether it has restarted since it last answered. */
+function recognise(daemon: GetDaemonResponse): boolean {
   identifiedAt = performance.now();
   readOnly.set(daemon.readOnly);
   storageError.set(daemon.storageError);
@@ -40,12 +41,15 @@ async function poll() {
   const { problem } = route.value;
   const cursorOf = (problem: string) => call("getCursor", { problem }, PATIENCE_MS);
   const due = connection.value !== "live" || performance.now() - identifiedAt >= IDENTIFY_MS;
-  // The address may name a problem that does not exist yet.
-  const { cursor } = await cursorOf(problem).catch((error: unknown) => {
-    if (error instanceof Refusal && problem) return cursorOf("");
-    throw error;
-  });
-  const restarted = Number(due && (await identify()));
+  const [{ cursor }, daemon] = await Promise.all([
+    cursorOf(problem).catch((error: unknown) => {
+      // The address may name a problem that does not exist yet.
+      if (error instanceof Refusal && problem) return cursorOf("");
+      throw error;
+    }),
+    due ? call("getDaemon", {}, PATIENCE_MS) : undefined,
+  ]);
+  const restarted = Number(daemon !== undefined && recognise(daemon));
   const moved = Number(position !== `${problem}/${cursor}`);
   position = `${problem}/${cursor}`;
   const { moves, upheavals, restarts } = pulse.value;

@@ -1,8 +1,9 @@
 import { CandidateStatus } from "#proto/candidate";
-import type { ListNodesResponse } from "#proto/view_service";
 import { score, word } from "../text/format";
-import { call } from "./api";
+import { exchange } from "./api";
 import { pulse } from "./live";
+import { readNodePage } from "./nodePage";
+import type { NodePage } from "./nodePage";
 import { useQuery } from "./query";
 
 /**
@@ -36,8 +37,8 @@ export function lineOf(nodes: Nodes, id: number): number[] {
   return line.reverse();
 }
 
-function merged(old: Nodes | undefined, pages: ListNodesResponse[]): Nodes {
-  const count = Math.max(old?.count ?? 0, ...pages.map((page) => Number(page.ids.at(-1) ?? 0)));
+function merged(old: Nodes | undefined, pages: NodePage[]): Nodes {
+  const count = Math.max(old?.count ?? 0, ...pages.map((page) => page.ids.at(-1) ?? 0));
   const grown = <A extends Int32Array | Uint8Array | Float64Array>(
     Column: new (length: number) => A,
     before: A | undefined,
@@ -58,14 +59,14 @@ function merged(old: Nodes | undefined, pages: ListNodesResponse[]): Nodes {
   };
   for (const page of pages) {
     for (let i = 0; i < page.ids.length; i++) {
-      const id = Number(page.ids[i]);
-      nodes.parent[id] = Number(page.parentIds[i]);
+      const id = page.ids[i]!;
+      nodes.parent[id] = page.parentIds[i]!;
       nodes.status[id] = page.statuses[i]!;
       nodes.origin[id] = page.origins[i]!;
       nodes.score[id] = page.scores[i]!;
-      nodes.tokens[id] = Number(page.tokens[i]);
+      nodes.tokens[id] = page.tokens[i]!;
       nodes.cost[id] = page.costsUsd[i]!;
-      nodes.seconds[id] = Number(page.milliseconds[i]) / 1000;
+      nodes.seconds[id] = page.milliseconds[i]! / 1000;
     }
   }
   return nodes;
@@ -74,14 +75,15 @@ function merged(old: Nodes | undefined, pages: ListNodesResponse[]): Nodes {
 /** Of one problem, so that going from one of its views to another fetches only the changes. */
 let copy: { key: string; cursor: bigint; nodes: Nodes } | undefined;
 
-async function loadNodes(problem: string): Promise<Nodes> {
+async function catchUp(problem: string): Promise<Nodes> {
   // After a restart it may be another database.
   const key = `${pulse.value.restarts}/${problem}`;
   const old = copy?.key === key ? copy : undefined;
-  const pages: ListNodesResponse[] = [];
+  const pages: NodePage[] = [];
   do {
     const pageToken = pages.at(-1)?.nextPageToken;
-    pages.push(await call("listNodes", { problem, afterCursor: old?.cursor, pageToken }));
+    const question = { problem, afterCursor: old?.cursor, pageToken };
+    pages.push(readNodePage(await exchange("listNodes", question)));
   } while (pages.at(-1)!.nextPageToken);
   const unchanged = old && pages.every((page) => page.ids.length === 0);
   copy = {
@@ -90,6 +92,15 @@ async function loadNodes(problem: string): Promise<Nodes> {
     nodes: unchanged ? old.nodes : merged(old?.nodes, pages),
   };
   return copy.nodes;
+}
+
+let underWay: Promise<unknown> = Promise.resolve();
+
+/** Loads take turns, so each builds on the one before. */
+export function loadNodes(problem: string): Promise<Nodes> {
+  const loaded = underWay.then(() => catchUp(problem));
+  underWay = loaded.catch(() => undefined);
+  return loaded;
 }
 
 export const useNodes = (problem: string) => useQuery(problem, () => loadNodes(problem));

@@ -69,7 +69,7 @@ export function Scatter({ label, picture, describe, open }: Props) {
       {
         width,
         height,
-        padding: [12, 20, 0, 0],
+        padding: [12, 28, 0, 0],
         legend: { show: false },
         cursor: {
           x: false,

@@ -23,9 +23,7 @@ export type Palette = ReturnType<typeof palette>;
 
 /** Shades go by rank among the distinct scores, so that neither outliers nor ties use up the scale. */
 export function shading(scores: ArrayLike<number>, sign: number) {
-  const sorted = Float64Array.from(scores)
-    .map((each) => sign * each)
-    .sort();
+  const sorted = new Float64Array(scores).map((each) => sign * each).sort();
   const distinct = sorted.filter((each, index) => each !== sorted[index - 1]);
   const bounds = Array.from(
     { length: SHADES - 1 },

@@ -35,7 +35,7 @@ lowlight.registerAlias({ cpp: ["c", "cu", "cuh"] });
 
 // A grammar can take quadratic time, so it gets the text in pieces, and only so long for them all.
 const PIECE_CHARACTERS = 16_000;
-const LONGEST_LINE = 2000;
+const LONGEST_LINE = 1000;
 const PATIENCE_MS = 250;
 
 export interface Token {

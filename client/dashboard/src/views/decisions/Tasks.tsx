@@ -22,6 +22,7 @@ export function useManualTasks() {
 export function titleOf({ kind, name, candidateIds }: OpenTask): string {
   if (kind === TaskKind.GENERATE) return "Write a candidate";
   if (kind !== TaskKind.COMPARE) return `Give a result for the stage ${name}`;
+  if (candidateIds.length === 1) return "Confirm the only finalist";
   return candidateIds.length === 2 ? "Choose between two" : `Choose among ${candidateIds.length}`;
 }
 

@@ -80,7 +80,7 @@ export function progressPicture(nodes: Nodes, measure: Measure, framing: Framing
     steps.push(id);
   }
 
-  const merits = new Float64Array(dots.map((id) => sign * nodes.score[id]!)).sort();
+  const merits = new Float64Array(dots).map((id) => sign * nodes.score[id]!).sort();
   const ordinary = Math.min(
     merits[merits.length >> 2] ?? 0,
     sign * (nodes.score[steps[0] ?? 0] ?? 0),

@@ -79,8 +79,9 @@ export function layOut(
   }
   for (let id = count; id > 0; id--) {
     const from = parent[id]!;
-    if (visible[id] && height[id]! >= height[from]!)
-      [height[from], heir[from]] = [height[id]! + 1, id];
+    if (!visible[id] || height[id]! < height[from]!) continue;
+    height[from] = height[id]! + 1;
+    heir[from] = id;
   }
   const line = visible[winner] ? lineOf(nodes, winner) : [];
   for (const id of line) heir[parent[id]!] = id;
@@ -89,6 +90,7 @@ export function layOut(
   const [above, below] = [new Int32Array(columns), new Int32Array(columns)];
   const waiting: number[] = [];
   const forkFrom = (id: number) => {
+    if (!heir[id]) return;
     const forks = [];
     for (let child = firstChild[id]!; child; child = nextSibling[child]!)
       if (child !== heir[id]) forks.push(child);
@@ -98,23 +100,24 @@ export function layOut(
   forkFrom(0);
   for (let id = heir[0]!; id; id = heir[id]!) forkFrom(id);
 
+  function nearestFree(taken: Int32Array, head: number): number {
+    let most = Math.abs(row[parent[head]!]!);
+    for (let at = 0; at <= height[head]!; at++) most = Math.max(most, taken[column[head]! + at]!);
+    return most + 1;
+  }
+
   let [topRow, bottomRow] = [0, 0];
   for (let head; (head = waiting.pop());) {
-    const from = parent[head]!;
-    const [start, end] = [column[head]!, column[head]! + height[head]! + 1];
-    const reach = (taken: Int32Array) => {
-      let most = Math.abs(row[from]!);
-      for (let at = start; at < end; at++) most = Math.max(most, taken[at]!);
-      return most + 1;
-    };
-    const direction = side[from] || (reach(above) < reach(below) ? -1 : 1);
+    const direction =
+      side[parent[head]!] || (nearestFree(above, head) < nearestFree(below, head) ? -1 : 1);
     const taken = direction < 0 ? above : below;
-    const distance = reach(taken);
-    taken.fill(distance, start, end);
+    const distance = nearestFree(taken, head);
     topRow = Math.min(topRow, direction * distance);
     bottomRow = Math.max(bottomRow, direction * distance);
     for (let id = head; id; id = heir[id]!) {
-      [row[id], side[id]] = [direction * distance, direction];
+      taken[column[id]!] = distance;
+      row[id] = direction * distance;
+      side[id] = direction;
       forkFrom(id);
     }
   }

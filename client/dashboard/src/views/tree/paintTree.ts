@@ -35,6 +35,8 @@ export function paintTree(context: CanvasRenderingContext2D, scene: Scene, colou
   function paintEdges() {
     const edges = layout.shown.filter((id) => {
       const from = nodes.parent[id]!;
+      // The squares would cover it.
+      if (dense && camera.stepX < 12 && Math.abs(yOf(id) - yOf(from)) < 12) return false;
       return (
         from &&
         xOf(id) >= 0 &&
@@ -44,7 +46,7 @@ export function paintTree(context: CanvasRenderingContext2D, scene: Scene, colou
       );
     });
     context.strokeStyle = colours.edge;
-    context.lineWidth = dense ? 0.5 : 1;
+    context.lineWidth = 1;
     for (let at = 0; at < edges.length; at += Math.ceil(edges.length / MOST_IN_DETAIL)) {
       const id = edges[at]!;
       const from = nodes.parent[id]!;
@@ -68,13 +70,18 @@ export function paintTree(context: CanvasRenderingContext2D, scene: Scene, colou
   /** Each small square takes the colour of the best in it. */
   function paintSquares() {
     const side = 3;
-    const columns = Math.ceil(width / side);
+    // Squares line up with the generations, where those are far enough apart.
+    const pitch = Math.max(side, camera.stepX);
+    const start = (camera.x % pitch) - pitch;
+    const columns = Math.ceil((width - start) / pitch) + 1;
+    const breadth = Math.min(pitch, 6);
     const inks = ["", colours.edge, colours.failed, ...colours.shades];
     const squares = new Uint8Array(columns * Math.ceil(height / side));
     for (const id of inSight) {
-      const [x, y] = [xOf(id), yOf(id)];
+      const x = xOf(id);
+      const y = yOf(id);
       if (x < 0 || x >= width || y < 0 || y >= height) continue;
-      const at = Math.floor(y / side) * columns + Math.floor(x / side);
+      const at = Math.floor(y / side) * columns + Math.round((x - start) / pitch);
       const ink = hasPassed(nodes, id)
         ? 3 + shadeOf(nodes.score[id]!)
         : statusOf(nodes, id) === CandidateStatus.FAILED
@@ -85,7 +92,12 @@ export function paintTree(context: CanvasRenderingContext2D, scene: Scene, colou
     for (let ink = 1; ink < inks.length; ink++) {
       context.fillStyle = inks[ink]!;
       for (let at = squares.indexOf(ink); at >= 0; at = squares.indexOf(ink, at + 1))
-        context.fillRect((at % columns) * side, Math.floor(at / columns) * side, side, side);
+        context.fillRect(
+          start + (at % columns) * pitch - breadth / 2,
+          Math.floor(at / columns) * side,
+          breadth,
+          side,
+        );
     }
   }
 

@@ -220,7 +220,8 @@ def test_the_owner_steers_a_search(api, tab):
     first = add(api, 1)
     add(api, 2, parent=add(api, 3, parent=first))
     api.worker("ROLE_GENERATE").propose("x = 9", approach="guessing")
-    api.worker("ROLE_VERIFY").score()
+    verifier = api.worker("ROLE_VERIFY")
+    verifier.score()
     page = tab.page
     tab.visit("problems/p/populations")
 
@@ -247,6 +248,12 @@ def test_the_owner_steers_a_search(api, tab):
     tab.act("Pin")
     expect(tab.button("Unpin")).to_be_visible()
 
+    api.SubmitCandidate(problem="p", content="x = 7")
+    verifier.report(verifier.acquire(), verdict={"failure": {"kind": "FAILURE_KIND_TIMEOUT"}})
+    tab.visit("problems/p/candidates/5")
+    tab.act("Overrule", {"Score": 70})
+    assert summary(api).best.score == 70
+
     tab.visit("problems/p/memory")
     tab.button("Add note").click()
     page.get_by_role("dialog").get_by_label("Note").fill("long " * 300)
@@ -260,7 +267,7 @@ def test_the_owner_steers_a_search(api, tab):
     expect(lesson).to_have_count(0)
 
     tab.visit("problems/p/decisions")
-    kinds = ["Note", "Pin", "Overrule", "Veto", "Unban", "Ban"]
+    kinds = ["Note", "Overrule", "Pin", "Overrule", "Veto", "Unban", "Ban"]
     expect(tab.card("Record").locator("td > strong")).to_have_text(kinds)
     decisions = api.ListDecisions(problem="p").decisions
     assert {each.who for each in decisions} == {"owner"}
@@ -411,6 +418,27 @@ def test_the_mouse_pans_zooms_and_picks(api, tab):
     expect(tab.button("Reset zoom")).to_be_visible()
     mouse.click(box["x"] + box["width"] / 2, y)
     expect(tab.page.get_by_role("heading", name="Candidate #2")).to_be_visible()
+
+
+def test_a_wide_tree_keeps_its_ids_parents_and_scores(api, tab):
+    api.submit()
+    api.SubmitCandidates(
+        {
+            "candidate": {
+                "problem": "p",
+                "content": f"x = {x}",
+                "imported": {"metrics": {"score": x}},
+            }
+        }
+        for x in range(200)
+    )
+    add(api, -0.25, parent=150)
+    tab.visit("problems/p/tree?node=201")
+    tab.drawn(201)
+    announced = tab.card("Tree").locator("[aria-live]")
+    expect(announced).to_have_text("#201 · -0.25")
+    tab.page.get_by_role("application").press("ArrowLeft")
+    expect(announced).to_have_text("#150 · 149")
 
 
 def test_a_patch_and_the_largest_candidates_can_be_read(api, tab):

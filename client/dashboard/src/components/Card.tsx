@@ -15,8 +15,10 @@ export function Card(props: Props) {
   return (
     <section class={`card ${props.class ?? ""}`} aria-label={props.title}>
       <header>
-        <h2>{props.title}</h2>
-        {props.note && <span class="muted">{props.note}</span>}
+        <div class="label">
+          <h2>{props.title}</h2>
+          {props.note && <span class="muted">{props.note}</span>}
+        </div>
         {props.tools && <div class="tools">{props.tools}</div>}
       </header>
       <div class={props.flush ? "flush" : "padded"}>{props.children}</div>

@@ -12,6 +12,8 @@ export function Key({ mark, label }: { mark: string; label: string }) {
 
 export function ShadeKey({ worst, best }: { worst?: number; best?: number }) {
   if (best === undefined) return null;
+  if (best === worst)
+    return <Key mark={`shade-${SHADES - 1}`} label={`Scored ${score(best, 4)}`} />;
   return (
     <span title="Shades go by rank">
       Worst {score(worst, 4)}

@@ -3,6 +3,7 @@ import { useMemo } from "preact/hooks";
 import { ProblemSchema } from "#proto/problem";
 import { Card } from "../components/Card";
 import { Code } from "../components/Code";
+import { Quoted } from "../components/Sentence";
 import { useProblem } from "../data/problem";
 import { plural } from "../text/format";
 
@@ -18,9 +19,11 @@ export function Setup() {
     [settings],
   );
   return (
-    <div class="halves">
+    <div class="stack">
       <Card title="Statement">
-        <p class="prose">{settings.statement}</p>
+        <p class="prose">
+          <Quoted text={settings.statement} />
+        </p>
       </Card>
       <Card
         title="Settings"

@@ -37,7 +37,6 @@ function Queues({ queues, workers }: { queues: TaskQueue[]; workers: AttachedWor
       columns={[
         {
           title: "Problem",
-          class: "text",
           cell: (each) => (
             <a href={problemUrl(each.problem, each.manual ? "decisions" : "")}>{each.problem}</a>
           ),

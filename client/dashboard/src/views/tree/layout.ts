@@ -34,7 +34,7 @@ function fold(nodes: Nodes, opened: Set<number> | "all", kept: number) {
   for (let id = 1; id <= count; id++) {
     if (visible[id]) continue;
     const from = parent[id]!;
-    if (inOpened[from] || opened.has(from)) inOpened[id] = 1;
+    if (inOpened[from] || (visible[from] && opened.has(from))) inOpened[id] = 1;
     // A root has nothing to be folded into.
     visible[id] = Number(inOpened[id] || from === 0);
   }

@@ -146,7 +146,8 @@ export function paintTree(context: CanvasRenderingContext2D, scene: Scene, colou
   context.lineJoin = "round";
   paintEdges();
   if (dense) paintSquares();
-  paintLine(dense ? 2 : 3);
+  // Where the discs leave no gaps, the line shows on both sides of them.
+  paintLine(dense ? 2 : camera.stepX < 12 ? 2 * radius + 4 : 3);
   if (!dense) inSight.forEach(paintDisc);
   if (!dense && camera.stepX >= 36 && camera.stepY >= 11) inSight.forEach(paintLabels);
   const winner = layout.line.at(-1);

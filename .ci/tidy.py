@@ -1,25 +1,33 @@
 """Runs clang-tidy on the C++ sources that have not passed in their present form.
 
-Two cores cannot tidy everything within one CI run. So passes are remembered by content, the most
-recently changed files go first, and no new file is started after the time limit.
+usage: tidy.py CLANG_TIDY
+
+Nearly all of its time goes on the libraries' headers. So sources are joined in batches, which read
+those once.
 """
 
-import argparse
+import bisect
 import functools
 import hashlib
+import itertools
 import json
 import os
 import re
 import shlex
 import subprocess
 import sys
-import time
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "coppice-tidy"
-TIME_LIMIT_SECONDS = 12 * 60
+BATCH = 16
+UNNAMED_NAMESPACE = re.compile(r"^namespace \{$.*?^\}  // namespace$", re.MULTILINE | re.DOTALL)
+DECLARED = re.compile(
+    r"^(?!using )\w[^=(\n]*?\b(\w+)(?:\[\w*\])?(?:\(| =| \{| :| final)", re.MULTILINE
+)
+MAIN = re.compile(r"^int (main)\(", re.MULTILINE)
 INCLUDE = re.compile(r'^(?:#include|import) "([^"]+)"', re.MULTILINE)
 
 
@@ -53,50 +61,62 @@ def pass_mark(source: Path, settings: str) -> Path:
     return CACHE / digest.hexdigest()
 
 
-def output_of(*command: str) -> str:
-    return subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout
+def batches(sources: list[Path], flags: dict[Path, list[str]]) -> list[list[Path]]:
+    """Sources that can be joined: they have equal flags, and seem to declare no name twice."""
+    packed: list[tuple[list[Path], set[str]]] = []
+    for source in sources:
+        own = "".join(UNNAMED_NAMESPACE.findall(source.read_text()))
+        names = set(DECLARED.findall(own)) | set(MAIN.findall(source.read_text()))
+        for batch, taken in packed:
+            if flags[batch[0]] == flags[source] and len(batch) < BATCH and not names & taken:
+                batch.append(source)
+                taken |= names
+                break
+        else:
+            packed.append(([source], names))
+    return sorted((batch for batch, _ in packed), key=len, reverse=True)
 
 
-def change_ages() -> dict[Path, int]:
-    """Smaller for a file that was changed more recently, uncommitted changes first."""
-    names = output_of("git", "ls-files", "--modified", "--others", "--exclude-standard")
-    names += output_of("git", "log", "--format=", "--name-only")
-    return {ROOT / name: age for age, name in reversed(list(enumerate(names.splitlines())))}
+def findings(program: str, batch: list[Path], flags: list[str]) -> str:
+    texts = [source.read_text() for source in batch]
+    starts = list(itertools.accumulate((text.count("\n") for text in texts), initial=0))
+
+    def true_place(place: re.Match[str]) -> str:
+        index = bisect.bisect_left(starts, int(place[1])) - 1
+        return f"{batch[index].relative_to(ROOT)}:{int(place[1]) - starts[index]}"
+
+    with tempfile.NamedTemporaryFile("w", suffix=".cc") as joined:
+        print(*texts, sep="", end="", file=joined, flush=True)
+        command = [program, "--quiet", "--config-file=.clang-tidy", joined.name, "--", *flags]
+        done = subprocess.run(command, cwd=ROOT, check=False, capture_output=True, text=True)
+    if done.returncode == 0:
+        return ""
+    # Joining them may be what broke the compile.
+    if len(batch) > 1 and "[clang-diagnostic-error]" in done.stdout:
+        return findings(program, batch[::2], flags) + findings(program, batch[1::2], flags)
+    return re.sub(re.escape(joined.name) + r":(\d+)", true_place, done.stdout or done.stderr)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tidy", help="the clang-tidy program")
-    parser.add_argument("--all", action="store_true", help="set no time limit")
-    arguments = parser.parse_args()
-    deadline = time.monotonic() + TIME_LIMIT_SECONDS
+    (program,) = sys.argv[1:]
     CACHE.mkdir(parents=True, exist_ok=True)
-    flags, ages = compile_flags(), change_ages()
-    settings = output_of(arguments.tidy, "--version") + (ROOT / ".clang-tidy").read_text()
+    flags = compile_flags()
+    settings = subprocess.check_output([program, "--version"], text=True)
+    settings += (ROOT / ".clang-tidy").read_text()
+    marks = {source: pass_mark(source, settings + " ".join(flags[source])) for source in flags}
+    due = [source for source, mark in sorted(marks.items()) if not mark.exists()]
 
-    def tidy(source: Path) -> str:
-        mark = pass_mark(source, settings + " ".join(flags[source]))
-        if mark.exists():
-            return "unchanged"
-        if time.monotonic() > deadline and not arguments.all:
-            return "not reached"
-        command = [arguments.tidy, "--quiet", str(source), "--", *flags[source]]
-        done = subprocess.run(command, cwd=ROOT, check=False, capture_output=True, text=True)
-        if done.returncode != 0:
-            print(done.stdout or done.stderr, flush=True)
-            return "with findings"
-        mark.touch()
-        return "clean"
-
-    def recency(source: Path) -> tuple[int, int]:
-        return min(ages.get(file, 0) for file in with_includes(source)), ages.get(source, 0)
+    def passes(batch: list[Path]) -> bool:
+        found = findings(program, batch, flags[batch[0]])
+        print(found, end="", flush=True)
+        for source in [] if found else batch:
+            marks[source].touch()
+        return not found
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(tidy, sorted(flags, key=recency)))
-    print(
-        "clang-tidy:", ", ".join(f"{results.count(kind)} {kind}" for kind in sorted(set(results)))
-    )
-    return int("with findings" in results)
+        results = list(pool.map(passes, batches(due, flags)))
+    print(f"clang-tidy: {len(due)} sources read, {len(flags) - len(due)} unchanged")
+    return int(not all(results))
 
 
 if __name__ == "__main__":

@@ -78,12 +78,12 @@ const v1::Stage& ScoringStageOf(const v1::Problem& problem) {
 
 int RoundStage(const v1::Problem& problem) {
   const auto found = std::ranges::find_if(problem.stages(), &v1::Stage::has_round);
-  return found == problem.stages().end() ? -1 : found - problem.stages().begin();
+  return found == problem.stages().end() ? -1 : static_cast<int>(found - problem.stages().begin());
 }
 
 int StageNamed(const v1::Problem& problem, const std::string& name) {
   const auto found = std::ranges::find(problem.stages(), name, &v1::Stage::name);
-  return found == problem.stages().end() ? -1 : found - problem.stages().begin();
+  return found == problem.stages().end() ? -1 : static_cast<int>(found - problem.stages().begin());
 }
 
 bool IsMeasured(const v1::Problem& problem) {

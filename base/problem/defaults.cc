@@ -97,6 +97,13 @@ void FixScripts(v1::Problem& problem) {
   }
 }
 
+std::string UsualName(const v1::Generator& generator) {
+  if (generator.has_model()) return generator.model().name();
+  if (generator.has_command()) return "command";
+  if (generator.has_mutate()) return "mutate";
+  return generator.has_manual() ? "manual" : generator.worker();
+}
+
 void FillGenerators(v1::Problem& problem) {
   absl::flat_hash_map<std::string, int> uses;
   for (v1::Generator& generator : *problem.mutable_generators()) {
@@ -108,11 +115,7 @@ void FillGenerators(v1::Problem& problem) {
       generator.mutable_agent()->set_steps(30);
     if (!generator.has_weight()) generator.set_weight(1);
     if (!generator.name().empty()) continue;
-    const std::string name = generator.has_model()     ? generator.model().name()
-                             : generator.has_command() ? "command"
-                             : generator.has_mutate()  ? "mutate"
-                             : generator.has_manual()  ? "manual"
-                                                       : generator.worker();
+    const std::string name = UsualName(generator);
     const int use = ++uses[name];
     generator.set_name(use == 1 ? name : absl::StrCat(name, "-", use));
   }

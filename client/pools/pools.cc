@@ -124,7 +124,7 @@ absl::StatusOr<size_t> SelectFrom(const Pool& pool, std::vector<size_t> members,
     if (!evidence.waiting()) return contest.finalists[0].candidate_id() - 1;
     for (Question& question : evidence.TakeWanted()) {
       RETURN_IF_ERROR(judge(pool, question));
-      evidence.Add(std::move(question.trial));
+      evidence.Add(question.trial);
     }
   }
 }

@@ -77,8 +77,8 @@ std::string Html(const StepPlot& plot) {
   std::string path;
   for (const auto& [x, y] : plot.points)
     absl::StrAppendFormat(
-        &path, path.empty() ? "M%.1f %.1f" : "H%.1fV%.1f",
-        kLeft + (kRight - kLeft) * x / std::max(plot.last_x, 1.0),
+        &path, "%s%.1f%s%.1f", path.empty() ? "M" : "H",
+        kLeft + (kRight - kLeft) * x / std::max(plot.last_x, 1.0), path.empty() ? " " : "V",
         kBottom - (kBottom - kTop) * (range == 0 ? 1 : (y / 2 - low.second / 2) / range));
   const auto label = [](double x, double y, const std::string& text) {
     return absl::StrFormat("<text x=%.0f y=%.0f text-anchor=end>%s</text>", x, y, text);

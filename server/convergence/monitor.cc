@@ -160,11 +160,11 @@ v1::Convergence Monitor::Report(double best) const {
   if (!report.diverged() && !holds(v1::DIAGNOSIS_DIVERGING, Worsening()) &&
       !holds(v1::DIAGNOSIS_OSCILLATING, Oscillation()) && !holds(v1::DIAGNOSIS_STALLED, Stall())) {
     holds(v1::DIAGNOSIS_CONVERGING,
-          gains_ == 0
-              ? "too few results to tell"
-              : absl::StrCat("progress in ", gains_, " of ", results_, " results, ",
-                             idle_results_ == 0 ? "the latest too"
-                                                : absl::StrCat("and ", idle_results_, " since")));
+          gains_ == 0 ? "too few results to tell"
+                      : absl::StrCat("progress in ", gains_, " of ", results_, " results, ",
+                                     idle_results_ == 0
+                                         ? "the latest too"
+                                         : absl::StrCat("none in the last ", idle_results_)));
   }
   report.set_basis(latest_.basis);
   const double distance = latest_.basis == v1::DISTANCE_BASIS_BEST

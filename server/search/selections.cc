@@ -117,8 +117,8 @@ void Selections::Advance(v1::Selection& selection) {
 bool Selections::Deliberate(v1::Selection& selection) {
   Evidence evidence;
   dossier_.journal().VisitTrials(dossier_.id(), selection.docket_id(), 0, false,
-                                 [&](v1::Trial trial) {
-                                   evidence.Add(std::move(trial));
+                                 [&](const v1::Trial& trial) {
+                                   evidence.Add(trial);
                                    return true;
                                  });
   if (selection.cut_short()) evidence.Close();

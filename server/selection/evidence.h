@@ -21,7 +21,7 @@ struct Question {
 // apart.
 class Evidence {
  public:
-  void Add(v1::Trial trial) { answered_.try_emplace(trial.key(), std::move(trial)); }
+  void Add(const v1::Trial& trial) { answered_.try_emplace(trial.key(), trial); }
   // No more can be had: from now on, a missing trial is one with no answer.
   void Close() { closed_ = true; }
 

@@ -66,8 +66,8 @@ class Table {
     const std::vector<size_t> order = Order();
     const v1::Rating& rating = players_[order[0]].rating();
     contest_.findings.push_back(
-        absl::StrFormat("tournament: #%d won %d of its %d judgements; of %d matches, %d were "
-                        "debates, and in %d the two orders disagreed",
+        absl::StrFormat("tournament: #%d won %d of its %d judgements; of %d matches, %d had a "
+                        "debate, and in %d the two orders disagreed",
                         players_[order[0]].candidate_id(), rating.wins(),
                         rating.wins() + rating.losses(), matches_, debates_, splits_));
     if (!advice_.empty())

@@ -72,7 +72,7 @@ std::vector<v1::Finalist> SimulatedContest::Select(const std::string& settings) 
     if (!evidence.waiting()) return contest.finalists;
     for (Question& question : evidence.TakeWanted()) {
       Answer(question.trial);
-      evidence.Add(std::move(question.trial));
+      evidence.Add(question.trial);
     }
   }
 }

@@ -144,7 +144,7 @@ std::vector<std::string> Sandbox::BubblewrapOptions(const Cell& cell, const Job&
   return words;
 }
 
-void Sandbox::MountHost(const Cell& cell, const Job& job, std::vector<std::string>& words) const {
+HostView Sandbox::ViewFor(const Job& job) const {
   HostView view = host_;
   if (const fs::path program = job.argv[0]; !program.has_parent_path()) {
     view.AddProgram(FindProgram(program));
@@ -162,8 +162,11 @@ void Sandbox::MountHost(const Cell& cell, const Job& job, std::vector<std::strin
   for (const char* file : {"/etc/resolv.conf", "/etc/nsswitch.conf", "/etc/services"}) {
     if (job.network && fs::exists(file, error)) view.paths.insert(file);
   }
+  return view;
+}
 
-  std::map<fs::path, bool> shown = Visibility(view, options_.hidden);
+void Sandbox::MountHost(const Cell& cell, const Job& job, std::vector<std::string>& words) const {
+  std::map<fs::path, bool> shown = Visibility(ViewFor(job), options_.hidden);
   // It covers the host's folder of that name, and a toolchain within that is mounted over it in
   // turn.
   if (!job.workdir.empty()) shown[job.workdir] = false;
@@ -182,7 +185,7 @@ void Sandbox::MountHost(const Cell& cell, const Job& job, std::vector<std::strin
     }
     if (visible == (!above.empty() && above.back().second)) continue;
     above.emplace_back(path, visible);
-    if (!visible && fs::is_directory(path, error)) {
+    if (std::error_code error; !visible && fs::is_directory(path, error)) {
       Append(words, {"--tmpfs", path});
     } else {
       Append(words, {"--ro-bind", visible ? path : "/dev/null", path});

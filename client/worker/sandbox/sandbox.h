@@ -65,6 +65,7 @@ class Sandbox {
 
   Launch Prepare(const Cell& cell, const Job& job) const;
   std::vector<std::string> BubblewrapOptions(const Cell& cell, const Job& job) const;
+  HostView ViewFor(const Job& job) const;
   void MountHost(const Cell& cell, const Job& job, std::vector<std::string>& words) const;
   std::map<std::string, std::string> Variables(const Cell& cell, const Job& job) const;
 

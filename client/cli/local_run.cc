@@ -100,6 +100,10 @@ absl::StatusOr<int> LocalRun::Run(const ProblemFile& loaded) const {
   if (!quiet && !json) Print(Row("more", "coppice view " + place));
   if (summary.awaits_person())
     Remark(Row("next", NextSteps(summary, database) + "\nThen run the same command again."));
+  if (dashboard != nullptr && search.signal() == 0) {
+    std::fflush(stdout);
+    signals.Wait(dashboard->TimeToLinger());
+  }
   return Conclude(loaded, summary, search.signal());
 }
 

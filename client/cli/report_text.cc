@@ -50,7 +50,10 @@ std::string StageText(const v1::Stage& stage) {
   if (stage.has_tournament()) return "matches before a judge";
   if (stage.has_manual()) return "a person";
   if (!stage.worker().empty()) return "the worker " + stage.worker();
-  return stage.command().shell() + absl::StrJoin(stage.command().argv(), " ");
+  const auto line = [](const v1::Command& command) {
+    return command.shell() + absl::StrJoin(command.argv(), " ");
+  };
+  return (stage.has_produce() ? line(stage.produce()) + "; then " : "") + line(stage.command());
 }
 
 std::string StepText(const v1::FunnelStep& step) {
@@ -113,7 +116,10 @@ class Composer {
     const v1::Best& best = summary_.best();
     const bool from_seed = summary_.has_best() && root().origin() == v1::ORIGIN_SEED;
     Facts({{Stands() && summary_.has_best() ? "Winner" : "Best so far", BestText(summary_, false)},
-           {"Its seed", from_seed ? absl::StrCat("#", root().id(), ", ", OutcomeText(root())) : ""},
+           {"Its seed",
+            from_seed ? absl::StrCat("#", root().id(), ", ", OutcomeText(root()),
+                                     best.has_interval() ? " in one run, which may be luck" : "")
+                      : ""},
            {"State", absl::StrCat(StateText(summary_), summary_.state_message().empty() ? "" : ": ",
                                   summary_.state_message())},
            {"Candidates", CountsText(summary_)},
@@ -234,7 +240,7 @@ class Composer {
 
   void Verdicts() {
     const auto& verdicts = facts_.best.verdicts();
-    Table table = {{"Stage", "Run", "Result", summary_.objective().metric(), "Seed", "Time"}};
+    Table table = {{"Stage", "Run", "Result", summary_.objective().metric(), "Seed", "Time", "By"}};
     for (int i = std::max(0, verdicts.size() - kVerdictsShown); i < verdicts.size(); ++i) {
       const v1::Verdict& verdict = verdicts[i];
       const auto score = verdict.metrics().find(summary_.objective().metric());
@@ -246,7 +252,8 @@ class Composer {
                             : ""),
            verdict.has_failure() ? Spaced(Word(verdict.failure().kind())) : "passed",
            score == verdict.metrics().end() ? "" : FormatScore(score->second),
-           absl::StrCat(verdict.seed()), FormatSpan(FromProto(verdict.duration()))});
+           absl::StrCat(verdict.seed()), FormatSpan(FromProto(verdict.duration())),
+           verdict.worker()});
     }
     Say(verdicts.empty() ? "No stage has run on it here."
         : verdicts.size() > kVerdictsShown
@@ -286,8 +293,13 @@ class Composer {
            {"Calls cut off", SpendText(summary_.unaccounted())},
            {"Running time", FormatSpan(FromProto(summary_.elapsed()))},
            {"Budget", BudgetText(summary_.budget())}});
-    Table table = {{"Generator", "Answers", "Passed", "Beat their parent", "Tokens", "Money"}};
-    for (const auto& [name, harvest] : Sorted(facts_.funnel.generators())) {
+    Yields("Generator", Sorted(facts_.funnel.generators()));
+    Yields("Operator", Sorted(facts_.funnel.operators()));
+  }
+
+  void Yields(const std::string& kind, const std::map<std::string, v1::Harvest>& harvests) {
+    Table table = {{kind, "Answers", "Passed", "Gains", "Tokens", "Money"}};
+    for (const auto& [name, harvest] : harvests) {
       const v1::Usage& usage = harvest.spent();
       table.rows.push_back({name, absl::StrCat(harvest.candidates()),
                             absl::StrCat(harvest.passed()), absl::StrCat(harvest.gains()),
@@ -318,7 +330,8 @@ class Composer {
 
   void Recheck(const std::string& place) {
     Title("Check it again");
-    Say("This runs the stored verifier on it afresh, without the holdouts, and changes nothing.");
+    Say("This runs the stored verifier on it afresh, without the holdouts, and changes nothing. It "
+        "needs only the database: on another machine, give that copy's path to --db.");
     blocks_.emplace_back(Code{
         absl::StrCat("coppice verify ", ShellWord(summary_.name()), " ", best_.id(), " ", place)});
   }

@@ -32,7 +32,8 @@ class Viewer : public Command {
     ASSIGN_OR_RETURN(const auto web, web_.Start(*session.own_daemon));
     Print(Row("dashboard", web->url()));
     std::fflush(stdout);
-    spdlog::info("Ctrl-C ends it");
+    spdlog::info("Ctrl-C ends it{}",
+                 write_ ? ". If an action leaves work to do, run the search again afterwards" : "");
     for (bool stopped = false; !stopped;) {
       stopped = signals.Wait(absl::Seconds(1)) != 0;
       if (write_) RETURN_IF_ERROR(FollowBest(session));

@@ -67,7 +67,7 @@ std::string Html(const Code& code) {
 }
 
 std::string Html(const StepPlot& plot) {
-  constexpr double kLeft = 90;
+  constexpr double kLeft = 130;
   constexpr double kRight = 790;
   constexpr double kTop = 10;
   constexpr double kBottom = 190;

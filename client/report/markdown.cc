@@ -29,7 +29,8 @@ std::string Markdown(const Heading& heading) { return "## " + Escape(heading.tex
 std::string Markdown(const Paragraph& paragraph) {
   std::string text;
   for (const absl::string_view line : Lines(paragraph.text))
-    absl::StrAppend(&text, paragraph.is_caution ? "> " : "", Escape(std::string(line)), "\n");
+    absl::StrAppend(&text, paragraph.is_caution ? "> " : "", Escape(std::string(line)),
+                    line.back() == '\n' ? "  \n" : "\n");
   return text;
 }
 

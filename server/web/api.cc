@@ -111,7 +111,10 @@ absl::StatusOr<bool> Api::HasChanged(const std::string& problem, const std::stri
   v1::GetCursorRequest request;
   request.set_problem(ToUtf8(problem));
   ASSIGN_OR_RETURN(const auto latest, bridge_.Call<v1::GetCursorResponse>(request));
-  return latest.cursor() > seen;
+  if (latest.cursor() >= seen) return latest.cursor() > seen;
+  // A cursor that this database has not reached is another's.
+  ASSIGN_OR_RETURN(const auto newest, bridge_.Call<v1::GetCursorResponse>(v1::GetCursorRequest()));
+  return newest.cursor() < seen;
 }
 
 absl::Status Api::Call(const RpcBridge::Method& method, const Message& request, bool binary,

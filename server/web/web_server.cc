@@ -10,6 +10,7 @@
 #include "base/hash.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "base/times.h"
 #include "coppice/v1/view_service.pb.h"
 #include "server/web/assets.h"
 #include "server/web/metrics.h"
@@ -57,6 +58,12 @@ WebServer::~WebServer() {
   stop_.request_stop();
   server_->stop();
   if (thread_.joinable()) thread_.join();
+}
+
+absl::Duration WebServer::TimeToLinger() const {
+  // An open dashboard polls once a second, and rests a little between its reads.
+  constexpr absl::Duration kSpell = absl::Seconds(3);
+  return Now() < absl::FromUnixMillis(last_poll_) + kSpell ? kSpell : absl::ZeroDuration();
 }
 
 void WebServer::Configure() {
@@ -150,9 +157,10 @@ void WebServer::Get(const httplib::Request& request, httplib::Response& response
 }
 
 void WebServer::Post(const httplib::Request& request, httplib::Response& response,
-                     const httplib::ContentReader& reader) const {
+                     const httplib::ContentReader& reader) {
   const std::string route = request.path.substr(root_.size());
   if (!route.starts_with(kApi)) return Refuse(NoSuchPage(), response);
+  if (route.ends_with("/GetCursor")) last_poll_ = absl::ToUnixMillis(Now());
   // The library's own limit does not cover a body that is chunked or compressed.
   std::string body;
   bool fits = true;

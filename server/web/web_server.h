@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <stop_token>
 #include <string>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "server/web/api.h"
 #include "server/web/rpc_bridge.h"
 
@@ -38,6 +40,8 @@ class WebServer {
   const std::string& address() const { return options_.address; }
   // Of the dashboard.
   std::string url() const { return "http://" + address() + root_; }
+  // How long to stay, so that the dashboards that are open can read the last change.
+  absl::Duration TimeToLinger() const;
 
  private:
   WebServer(Options options, std::shared_ptr<grpc::Channel> daemon);
@@ -47,7 +51,7 @@ class WebServer {
   absl::Status Admit(const httplib::Request& request) const;
   void Get(const httplib::Request& request, httplib::Response& response);
   void Post(const httplib::Request& request, httplib::Response& response,
-            const httplib::ContentReader& reader) const;
+            const httplib::ContentReader& reader);
   void Health(httplib::Response& response) const;
 
   Options options_;
@@ -57,6 +61,8 @@ class WebServer {
   const RpcBridge bridge_;
   Api api_;
   std::unique_ptr<httplib::Server> server_;
+  // In Unix milliseconds.
+  std::atomic<int64_t> last_poll_ = 0;
   std::thread thread_;
 };
 

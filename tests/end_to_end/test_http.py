@@ -131,6 +131,7 @@ def test_a_poll_is_empty_until_its_problem_changes(site):
     site.submit("q")
     assert site.get(f"GetSummary?problem=p&changed_after={cursor}", 204) is None
     assert len(site.get(f"ListProblems?changed_after={cursor}")["summaries"]) == 2
+    assert site.get("GetSummary?problem=p&changed_after=999999")["summary"]["name"] == "p"
     site.add(1)
     assert site.get(f"GetSummary?problem=p&changed_after={cursor}")["summary"]["best"]["id"] == "1"
 

@@ -54,7 +54,7 @@ function RaiseBudget() {
     <Action
       label="Raise budget"
       title="Raise the budget"
-      effect="These are totals over the problem’s life. A search that had used up its budget goes on."
+      effect="These are totals over the problem’s life. A search that had used up its budget goes on. A later run or submit goes by the problem file and its flags, so raise them there too."
       submit={submit}
     >
       {limits.map(({ key, total, used }) => (

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { READ_ONLY_HINT } from "../actions/Form";
-import { connection, readOnly, storageError } from "../data/live";
+import { atRest, connection, readOnly, storageError } from "../data/live";
 import { switchTheme } from "../data/preferences";
 import { go, route } from "../data/route";
 import { useStore } from "../data/store";
@@ -11,6 +11,7 @@ export function TopBar() {
   const { problem, view } = useStore(route);
   const state = useStore(connection);
   const locked = useStore(readOnly);
+  const rested = useStore(atRest);
   const cannotWrite = useStore(storageError);
   const [helping, setHelping] = useState(false);
   const atWorkers = !problem && view === "workers";
@@ -67,7 +68,12 @@ export function TopBar() {
           ?
         </button>
       </header>
-      {state === "lost" ? (
+      {state === "lost" && rested ? (
+        <div class="banner calm" role="status">
+          <strong>The search has stopped, and its daemon has gone.</strong> To go on looking, use{" "}
+          <code>coppice view</code> on its folder.
+        </div>
+      ) : state === "lost" ? (
         <div class="banner" role="alert">
           <strong>The daemon does not answer.</strong> What you see may be out of date. This page
           keeps trying. After a run has ended, <code>coppice view</code> shows it.

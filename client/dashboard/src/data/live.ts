@@ -11,6 +11,8 @@ const IDENTIFY_MS = 5000;
 export const connection = new Store<"connecting" | "live" | "lost">("connecting");
 export const readOnly = new Store(false);
 export const storageError = new Store("");
+/** The problem on screen had ended, or waited for a person, so its `run` was due to exit. */
+export const atRest = new Store(false);
 export const version = new Store("");
 
 /** Counts what can make an answer stale. Set after each poll that succeeds. */

@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { ProblemState } from "#proto/summary";
 import { ProblemActions } from "../actions/ProblemActions";
 import { StateBadge } from "../components/Badge";
 import { CandidateLink } from "../components/CandidateLink";
@@ -6,6 +7,7 @@ import { Loaded } from "../components/Loaded";
 import { useKeys } from "../components/useKeys";
 import { call } from "../data/api";
 import { ProblemContext, isForPerson, signOf, useProblem } from "../data/problem";
+import { atRest } from "../data/live";
 import { TIMED, useQuery } from "../data/query";
 import { candidateUrl, go, parseId, problemUrl } from "../data/route";
 import { capital, date, joined } from "../text/format";
@@ -126,6 +128,11 @@ export function ProblemPage({ name, view, item }: Place & { name: string }) {
     everyMs: 30_000,
   });
   const [summary, settings] = [standing.data?.summary, setup.data?.problem];
+  const rests = summary?.state === ProblemState.FINISHED || !!summary?.awaitsPerson;
+  useLayoutEffect(() => {
+    atRest.set(rests);
+    return () => atRest.set(false);
+  }, [rests]);
   const data = summary && settings && { name, summary, settings, sign: signOf(summary) };
   return (
     <Loaded query={{ data, error: standing.error ?? setup.error }}>

@@ -94,6 +94,11 @@ function Details({
                     )}
                   </div>
                 )}
+                {summary.best?.id === candidate.id && summary.best.interval && (
+                  <p class="muted">
+                    That is one run. The mean of fresh runs is {score(summary.best.score)}.
+                  </p>
+                )}
                 <Numbers
                   values={metrics}
                   except={candidate.score === undefined ? undefined : summary.objective?.metric}

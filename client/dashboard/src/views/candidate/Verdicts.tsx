@@ -11,6 +11,9 @@ import { Verbatim } from "../../components/Verbatim";
 import { capital, duration, joined, secondsOf, word } from "../../text/format";
 import { Numbers } from "./Numbers";
 
+// eslint-disable-next-line no-control-regex
+const withoutColours = (log: string) => log.replace(/\x1b\[[\d;]*m/g, "");
+
 function Gist({ signal }: { signal: Signal }) {
   const frame = signal.frames.at(-1);
   const unnamed = signal.failingCount - signal.failingTests.length;
@@ -87,8 +90,8 @@ function Finding({ verdict, outdated }: { verdict: Verdict; outdated: boolean })
         <details open={!failureQuotesLogs}>
           <summary>Logs</summary>
           <div class="stack">
-            <Verbatim label="Standard output" text={logs.out} />
-            <Verbatim label="Standard error" text={logs.err} />
+            <Verbatim label="Standard output" text={withoutColours(logs.out)} />
+            <Verbatim label="Standard error" text={withoutColours(logs.err)} />
           </div>
         </details>
       )}

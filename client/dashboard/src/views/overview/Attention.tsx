@@ -40,7 +40,8 @@ export function Attention() {
             </a>
           }
         >
-          <Linked text={capital(forWorkers.join("; "))} />.
+          <Linked text={capital(forWorkers.join("; "))} />. Under <code>coppice view</code> no
+          worker runs: end it, and run the search again.
         </Notice>
       )}
       {summary.warnings.map(({ kind, message }) => (

@@ -7,7 +7,7 @@ import { Meter } from "../../components/Meter";
 import { allowancesOf } from "../../data/budget";
 import { useProblem } from "../../data/problem";
 import { problemUrl } from "../../data/route";
-import { capital, compact, count, joined, score, signed, word } from "../../text/format";
+import { capital, compact, count, digitsFor, joined, score, signed, word } from "../../text/format";
 
 function Best() {
   const {
@@ -15,14 +15,17 @@ function Best() {
     sign,
   } = useProblem();
   const first = trend[0];
-  const change = best && first && first.candidateId !== best.id ? best.score - first.score : 0;
+  // A mean of fresh runs does not compare with the one run that the first score came from.
+  const comparable = best && first && first.candidateId !== best.id && !best.interval;
+  const change = comparable ? best.score - first.score : 0;
+  const digits = digitsFor([best?.score, first?.score]);
   return (
     <section class="card headline" aria-label="Best score">
       <h2>
         Best {objective?.metric} <span>· {sign > 0 ? "higher" : "lower"} is better</span>
       </h2>
       <div class="row">
-        <span class="figure">{score(best?.score)}</span>
+        <span class="figure">{score(best?.score, digits)}</span>
         {best?.unaudited && <Badge tone="warn">Unaudited</Badge>}
         {best?.unapproved && <Badge tone="warn">Unapproved</Badge>}
       </div>
@@ -32,7 +35,7 @@ function Best() {
           <>
             {" "}
             · <span class={sign * change > 0 ? "better" : "worse"}>{signed(change)}</span> from{" "}
-            {score(first?.score, 4)}
+            {score(first?.score, digits === 6 ? 4 : digits)}
           </>
         )}
       </p>
@@ -61,7 +64,9 @@ function Trend() {
       </span>
       <p class="muted clamp four" title={evidence}>
         <Linked text={capital(evidence) || "No candidate has settled yet"} />
-        {!!idleTokens && ` · ${compact(idleTokens)} tokens since the last progress`}
+        {diagnosis === Diagnosis.CONVERGING &&
+          !!idleTokens &&
+          ` · ${compact(idleTokens)} tokens since the last progress`}
       </p>
     </section>
   );

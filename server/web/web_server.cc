@@ -61,8 +61,8 @@ WebServer::~WebServer() {
 }
 
 absl::Duration WebServer::TimeToLinger() const {
-  // An open dashboard polls once a second, and rests a little between its reads.
-  constexpr absl::Duration kSpell = absl::Seconds(3);
+  // An open dashboard polls at least every two seconds, and rests a little between its reads.
+  constexpr absl::Duration kSpell = absl::Seconds(4);
   return Now() < absl::FromUnixMillis(last_poll_) + kSpell ? kSpell : absl::ZeroDuration();
 }
 

@@ -136,7 +136,7 @@ double CandidatesPerSecond(const ServeProcess& daemon, int slots, int dashboards
   threads.reserve(dashboards + 2 * slots);
   for (int i = 0; i < dashboards; ++i)
     threads.emplace_back([&, i](const std::stop_token& stop) {
-      Sleep(absl::Seconds(i) / dashboards, stop);
+      Sleep(absl::Seconds(2 * i) / dashboards, stop);
       PollingDashboard(daemon.http_address(), problem.name()).Run(stop);
     });
   for (const v1::Role role : {v1::ROLE_GENERATE, v1::ROLE_VERIFY}) {

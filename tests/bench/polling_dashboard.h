@@ -10,7 +10,7 @@
 
 namespace coppice {
 
-// Makes the calls of a browser that has a problem's overview open, at the same pace.
+// Makes the calls of a browser that has a busy problem's overview open, at the same pace.
 class PollingDashboard {
  public:
   PollingDashboard(const std::string& address, std::string problem)
@@ -25,10 +25,10 @@ class PollingDashboard {
       v1::ListNodesResponse changed;
       changed.ParseFromString(Call("ListNodes", nodes));
       nodes.set_after_cursor(changed.cursor());
-      if (tick % 4 == 0) Call("GetFunnel", About<v1::GetFunnelRequest>(problem_));
-      if (tick % 30 == 0) Call("GetProblem", About<v1::GetProblemRequest>(problem_));
-      if (tick++ % 5 == 0) Call("GetDaemon", v1::GetDaemonRequest());
-    } while (Sleep(absl::Seconds(1), stop));
+      if (tick % 2 == 0) Call("GetFunnel", About<v1::GetFunnelRequest>(problem_));
+      if (tick % 15 == 0) Call("GetProblem", About<v1::GetProblemRequest>(problem_));
+      if (tick % 3 == 0) Call("GetDaemon", v1::GetDaemonRequest());
+    } while (Sleep(absl::Seconds(++tick < 3 ? 1 : 2), stop));
   }
 
  private:

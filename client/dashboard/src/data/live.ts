@@ -4,6 +4,8 @@ import { route } from "./route";
 import { Store } from "./store";
 
 const POLL_MS = 1000;
+/** Each move costs the daemon several reads, and a busy search moves at every poll. */
+const BUSY_POLL_MS = 2000;
 const PATIENCE_MS = 10_000;
 /** A restart can fall between two polls, so the daemon is asked who it is now and then. */
 const IDENTIFY_MS = 5000;
@@ -27,6 +29,7 @@ export const pulse = new Store({
 let startTime = "";
 let identifiedAt = -Infinity;
 let position = "";
+let movesInARow = 0;
 
 /** Says whether it has restarted since it last answered. */
 function recognise(daemon: GetDaemonResponse): boolean {
@@ -54,6 +57,7 @@ async function poll() {
   const restarted = Number(daemon !== undefined && recognise(daemon));
   const moved = Number(position !== `${problem}/${cursor}`);
   position = `${problem}/${cursor}`;
+  movesInARow = moved && movesInARow + 1;
   const { moves, upheavals, restarts } = pulse.value;
   pulse.set({
     moves: moves + moved,
@@ -80,7 +84,7 @@ export async function keepPolling(): Promise<never> {
     }
     await new Promise<void>((resolve) => {
       wake = resolve;
-      setTimeout(resolve, POLL_MS);
+      setTimeout(resolve, movesInARow >= 3 ? BUSY_POLL_MS : POLL_MS);
     });
   }
 }

@@ -5,38 +5,26 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/errors.h"
-#include "base/limits.h"
 #include "base/text.h"
 #include "client/openevolve/config.h"
 #include "client/problem_file/yaml_writer.h"
 #include "client/shinka/config.h"
-#include "re2/re2.h"
 #include "spdlog/spdlog.h"
 
 namespace coppice {
 namespace {
-
-// Of either tool.
-std::set<std::string> ConfigsIn(const fs::path& task) {
-  std::set<std::string> found;
-  std::error_code error;
-  for (const auto& entry : fs::directory_iterator(task, error)) {
-    if (IsOneOf(entry.path().extension().string(), {".yaml", ".yml"}) &&
-        RE2::PartialMatch(ReadFile(entry, kMaxProblemFileBytes).value_or(""),
-                          "(?m)^(llm|max_iterations|evo_config):"))
-      found.insert(entry.path());
-  }
-  return found;
-}
 
 absl::StatusOr<drop_in::Source> ReadTask(const fs::path& task, fs::path config) {
   std::error_code error;
   for (const char* name : {"config.yaml", "config.yml"}) {
     if (config.empty() && fs::exists(task / name, error)) config = task / name;
   }
-  if (const std::set<std::string> others = ConfigsIn(task); config.empty() && !others.empty())
-    return absl::InvalidArgumentError("--from: say with --config which of these to take: " +
-                                      OneLine(absl::StrJoin(others, ", "), 1000));
+  if (config.empty()) {
+    const auto others = drop_in::YamlFilesWith(task, "(?m)^(llm|max_iterations|evo_config):");
+    if (!others.empty())
+      return absl::InvalidArgumentError("--from: say with --config which of these to take: " +
+                                        OneLine(absl::StrJoin(others, ", "), 1000));
+  }
   if (fs::exists(task / "evaluate.py", error) && !shinka::FindInitial(task).empty()) {
     ASSIGN_OR_RETURN(
         const auto read,

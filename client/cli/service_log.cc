@@ -8,6 +8,7 @@
 
 #include "absl/time/time.h"
 #include "base/json.h"
+#include "base/times.h"
 
 namespace coppice {
 namespace {
@@ -17,12 +18,10 @@ std::atomic<bool> logs_json = false;
 class JsonLines final : public spdlog::formatter {
  public:
   void format(const spdlog::details::log_msg& record, spdlog::memory_buf_t& line) override {
-    line.append(
-        Dump({{"time", absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::FromChrono(record.time),
-                                        absl::UTCTimeZone())},
-              {"level", fmt::to_string(spdlog::level::to_string_view(record.level))},
-              {"message", fmt::to_string(record.payload)}}) +
-        "\n");
+    line.append(Dump({{"time", ToJson(ToProto(absl::FromChrono(record.time)))},
+                      {"level", fmt::to_string(spdlog::level::to_string_view(record.level))},
+                      {"message", fmt::to_string(record.payload)}}) +
+                "\n");
   }
 
   std::unique_ptr<spdlog::formatter> clone() const override {

@@ -108,18 +108,19 @@ absl::Status AddConfig(const Source& source, const json& survey, ProblemFile& fi
   return absl::OkStatus();
 }
 
-// The config of another run, with a key in it, is for neither candidates nor the database.
-void HideKeyedConfigs(Task& task) {
-  static const LazyRE2 kKey = {R"((?m)^[\s-]*api_key:[ \t]*["']?[\w-]{16})"};
-  std::error_code error;
-  for (const auto& entry : fs::directory_iterator(task.file.folder, error)) {
-    if (IsOneOf(entry.path().extension().string(), {".yaml", ".yml"}) &&
-        RE2::PartialMatch(ReadFile(entry, kMaxProblemFileBytes).value_or(""), *kKey))
-      task.hidden.push_back(entry);
-  }
-}
-
 }  // namespace
+
+std::set<std::string> YamlFilesWith(const fs::path& folder, const char* pattern) {
+  const RE2 wanted(pattern);
+  std::set<std::string> found;
+  std::error_code error;
+  for (const auto& entry : fs::directory_iterator(folder, error)) {
+    if (IsOneOf(entry.path().extension().string(), {".yaml", ".yml"}) &&
+        RE2::PartialMatch(ReadFile(entry, kMaxProblemFileBytes).value_or(""), wanted))
+      found.insert(entry.path());
+  }
+  return found;
+}
 
 absl::StatusOr<Task> Assemble(const Source& source) {
   ASSIGN_OR_RETURN(const std::string seed, ReadSource(source.initial, kMaxCandidateBytes));
@@ -133,7 +134,10 @@ absl::StatusOr<Task> Assemble(const Source& source) {
   problem.mutable_objective()->set_metric(kScore);
   problem.mutable_stop()->set_blocked(true);
   if (!source.config.empty()) task.hidden.push_back(RealPath(source.config));
-  HideKeyedConfigs(task);
+  // The config of another run, with a key in it, is for neither candidates nor the database.
+  for (const std::string& keyed :
+       YamlFilesWith(file.folder, R"((?m)^[\s-]*api_key:[ \t]*["']?[\w-]{16})"))
+    task.hidden.emplace_back(keyed);
   for (const fs::path& output : source.outputs) task.hidden.push_back(RealPath(output));
   RETURN_IF_ERROR(file.Locate(ListFiles(file.folder, task.hidden, problem)));
   RETURN_IF_ERROR(file.HashFiles());

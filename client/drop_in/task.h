@@ -46,4 +46,7 @@ void FitToReasoningModel(v1::Model& model);
 // Names, in one warning, the settings that were read and have no effect.
 void WarnOfNoEffect(const std::set<std::string>& settings);
 
+// The paths of the folder's own YAML files in which the regular expression is found.
+std::set<std::string> YamlFilesWith(const fs::path& folder, const char* pattern);
+
 }  // namespace coppice::drop_in

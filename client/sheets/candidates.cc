@@ -2,10 +2,12 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include <nlohmann/json.hpp>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/enums.h"
-#include "base/times.h"
+#include "base/json.h"
 
 namespace coppice {
 namespace {
@@ -35,10 +37,7 @@ const std::pair<const char*, std::string (*)(const Candidate&)> kColumns[] = {
      [](const Candidate& each) { return absl::StrCat(each.usage().output_tokens()); }},
     {"cost_usd", [](const Candidate& each) { return Exact(each.usage().cost_usd()); }},
     {"create_time",
-     [](const Candidate& each) {
-       return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", FromProto(each.create_time()),
-                               absl::UTCTimeZone());
-     }},
+     [](const Candidate& each) { return ToJson(each.create_time()).get<std::string>(); }},
 };
 
 }  // namespace

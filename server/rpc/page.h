@@ -8,14 +8,21 @@
 
 namespace coppice {
 
+inline constexpr int64_t kMaxPageBytes = 2 * kMiB;
+
+inline absl::StatusOr<int> PageSize(int asked) {
+  RETURN_IF_ERROR(Require(asked >= 0, "page_size is negative"));
+  return asked == 0 ? 100 : std::min(asked, 1000);
+}
+
 // Fills one page. Its token is the id of the last item, and it is set only if another follows.
 template <typename Response>
 class Page {
  public:
   template <typename Request>
   static absl::StatusOr<Page> Open(const Request& request, Response& response) {
-    Page page(response, request.page_size() == 0 ? 100 : std::min(request.page_size(), 1000));
-    RETURN_IF_ERROR(Require(request.page_size() >= 0, "page_size is negative"));
+    ASSIGN_OR_RETURN(const int size, PageSize(request.page_size()));
+    Page page(response, size);
     RETURN_IF_ERROR(
         Require(request.page_token().empty() ||
                     (absl::SimpleAtoi(request.page_token(), &page.last_id_) && page.last_id_ > 0),
@@ -31,7 +38,7 @@ class Page {
   template <typename Item>
   bool Add(int64_t id, Item item, google::protobuf::RepeatedPtrField<Item>& items) {
     bytes_ += item.ByteSizeLong();
-    if (items.size() == size_ || (!items.empty() && bytes_ > 2 * kMiB)) {
+    if (items.size() == size_ || (!items.empty() && bytes_ > kMaxPageBytes)) {
       response_->set_next_page_token(absl::StrCat(last_id_));
       return false;
     }

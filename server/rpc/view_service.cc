@@ -1,10 +1,9 @@
-#include <algorithm>
 #include <map>
 #include <set>
 
-#include "base/limits.h"
 #include "base/times.h"
 #include "coppice/v1/view_service.grpc.pb.h"
+#include "server/rpc/page.h"
 #include "server/rpc/services.h"
 #include "server/search/tasks.h"
 #include "server/views/atlas.h"
@@ -79,10 +78,12 @@ class ViewService final : public v1::ViewService::Service {
 
   Status ListWorkers(ServerContext* context, const v1::ListWorkersRequest* request,
                      v1::ListWorkersResponse* response) override {
-    absl::Status status = Require(request->page_size() >= 0, "page_size is negative");
-    if (status.ok() && backend_.engine != nullptr) status = ReadRoster(*request, *response);
-    if (status.ok()) status = ReadLeases(request->page_token().empty(), *response);
-    return Conclude(*context, status);
+    return Conclude(*context, [&] {
+      ASSIGN_OR_RETURN(const int most, PageSize(request->page_size()));
+      if (backend_.engine != nullptr)
+        RETURN_IF_ERROR(ReadRoster(request->page_token(), most, *response));
+      return ReadLeases(request->page_token().empty(), *response);
+    }());
   }
 
  private:
@@ -93,13 +94,12 @@ class ViewService final : public v1::ViewService::Service {
   }
 
   // A page's token is the last name on it.
-  absl::Status ReadRoster(const v1::ListWorkersRequest& request,
+  absl::Status ReadRoster(const std::string& after_name, int most,
                           v1::ListWorkersResponse& response) {
-    const int most = request.page_size() == 0 ? 100 : std::min(request.page_size(), 1000);
     return backend_.engine->Call([&](Core& core) {
       size_t bytes = 0;
-      core.roster().Visit(request.page_token(), [&](const std::string& name, const Worker& worker) {
-        if (response.workers_size() == most || bytes > 2 * kMiB) {
+      core.roster().Visit(after_name, [&](const std::string& name, const Worker& worker) {
+        if (response.workers_size() == most || bytes > kMaxPageBytes) {
           response.set_next_page_token(response.workers().rbegin()->name());
           return false;
         }

@@ -2,6 +2,24 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 install(TARGETS coppice COMPONENT program)
+install(CODE "
+    set(coppice_program [[$<TARGET_FILE:coppice>]])
+    set(coppice_data [[${CMAKE_INSTALL_DATADIR}]])
+    include([[${PROJECT_SOURCE_DIR}/cmake/completions.cmake]])" COMPONENT program)
+
+# The examples are not with the manual, which slim systems leave out. `workers` needs a checkout.
+install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/coppice COMPONENT documentation
+    REGEX "/(workers|coppice-out|__pycache__|\\.[a-z]+_cache)$" EXCLUDE)
+install(DIRECTORY docs TYPE DOC COMPONENT documentation)
+install(FILES README.md LICENSE deploy/debian/copyright TYPE DOC COMPONENT documentation)
+install(FILES deploy/grafana.json DESTINATION ${CMAKE_INSTALL_DOCDIR}/deploy COMPONENT documentation)
+
+# systemd reads `lib`, whatever the system calls its folder of libraries.
+install(FILES deploy/systemd/coppice.service deploy/systemd/coppice-worker@.service
+    DESTINATION lib/systemd/system COMPONENT service)
+install(FILES deploy/systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME coppice.conf
+    COMPONENT service)
+install(PROGRAMS deploy/systemd/make-tokens DESTINATION libexec/coppice COMPONENT service)
 
 # The C++ client library. Each archive needs only those after it.
 set(archives coppice_client coppice_wire coppice_base coppice_services coppice_messages)
@@ -17,3 +35,5 @@ configure_package_config_file(cmake/coppice-config.cmake.in coppice-config.cmake
 write_basic_package_version_file(coppice-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/coppice-config.cmake ${PROJECT_BINARY_DIR}/coppice-config-version.cmake
     DESTINATION ${package_folder} COMPONENT client)
+
+include(cmake/package.cmake)

@@ -1,7 +1,12 @@
-"""Makes the package's messages from the protos: when it is built, or when this file is run."""
+"""Makes the package's messages from the protos: when it is built, or when this file is run.
+
+With $COPPICE_WHEEL_PAYLOAD, a folder that deploy/package fills, the wheel carries the binary too.
+"""
 
 import keyword
+import os
 import re
+import sysconfig
 import tempfile
 import textwrap
 from collections.abc import Iterator
@@ -132,11 +137,22 @@ def generate() -> None:
     (PACKAGE / "descriptors.binpb").write_bytes(descriptors.SerializeToString())
 
 
-class MessagesHook(BuildHookInterface):  # type: ignore[type-arg]
+def carry(payload: Path, build_data: dict[str, Any]) -> None:
+    build_data["force_include"][str(payload / "bin/coppice")] = "coppice/bin/coppice"
+    build_data["shared_scripts"][str(payload / "launcher.py")] = "coppice"
+    build_data["extra_metadata"][str(payload / "licenses")] = "licenses"
+    build_data["pure_python"] = False
+    # The binary does not link to Python, so any version will do.
+    build_data["tag"] = "py3-none-" + re.sub("[-.]", "_", sysconfig.get_platform())
+
+
+class PackageHook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         # A source distribution has no protos, and holds what was made from them.
         if not (HERE / "PKG-INFO").exists():
             generate()
+        if self.target_name == "wheel" and (payload := os.environ.get("COPPICE_WHEEL_PAYLOAD")):
+            carry(Path(payload), build_data)
 
 
 if __name__ == "__main__":

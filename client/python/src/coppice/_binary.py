@@ -33,7 +33,8 @@ def find_binary() -> str:
         if found := shutil.which(named):
             return os.path.abspath(found)
         raise CoppiceError(f"$COPPICE is {named}, which is no program")
-    if found := shutil.which("coppice") or shutil.which(Path(__file__).parent / "bin/coppice"):
+    # A wheel's own comes first, since it is of this package's version.
+    if found := shutil.which(Path(__file__).parent / "bin/coppice") or shutil.which("coppice"):
         return os.path.abspath(found)
     raise CoppiceError(
         "the `coppice` binary is not on the PATH. Make it with `./dev build` in a checkout, then "

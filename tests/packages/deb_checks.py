@@ -1,6 +1,5 @@
 """The .deb in a fresh Debian: first with only what it depends on, then under systemd."""
 
-import json
 import re
 
 import pytest
@@ -8,8 +7,8 @@ from debian_root import THIS_RELEASE, UNCOVER, USER, Debian, built, call
 from harness import until
 
 EXAMPLE = "/usr/share/coppice/examples/bin_packing"
-WORKERS = [f"coppice-worker@{role}" for role in ("generate", "verify", "judge")]
-UNITS = " ".join(["coppice", *WORKERS])
+WORKERS = [f"coppice-worker@{role}.service" for role in ("generate", "verify", "judge")]
+UNITS = " ".join(["coppice.service", *WORKERS])
 AS_ROOT = "export COPPICE_SERVER=unix:/run/coppice/socket;"
 AS_OWNER = "export COPPICE_SERVER=127.0.0.1:7411 COPPICE_TOKEN_FILE=/etc/coppice/owner.token;"
 FETCH = "python3 -c 'import sys, urllib.request as u; u.urlopen(sys.argv[1])' http://127.0.0.1:7412"
@@ -97,7 +96,7 @@ def test_the_verifier_can_use_landlock(machine):
 
 def test_other_users_are_kept_out(machine):
     machine("useradd --create-home other")
-    assert "token" in machine("coppice list --server 127.0.0.1:7411 2>&1", "other", status=None)
+    assert "token" in machine("! coppice list --server 127.0.0.1:7411 2>&1", "other")
     assert "401" in machine(f"{FETCH}/metrics", "other", status=1)
     for user, path in [
         ("other", "/etc/coppice/owner.token"),
@@ -133,4 +132,4 @@ def test_a_purge_keeps_the_data(machine):
     assert machine("find /etc/systemd -name 'coppice*'") == ""
     machine(f"dpkg -i {machine.deb}; systemctl start coppice")
     answering(machine)
-    assert "kept" in json.dumps(json.loads(machine(f"{AS_OWNER} coppice list --json", USER)))
+    assert "kept" in machine(f"{AS_OWNER} coppice list", USER)

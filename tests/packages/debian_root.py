@@ -22,7 +22,8 @@ ENVIRONMENT = [
     "OPENAI_BASE_URL=http://127.0.0.1:1/v1",
 ]
 # nspawn covers parts of /proc. A real machine does not, and bubblewrap cannot start if they are.
-UNCOVER = "grep -o ' /proc/[^ ]*' /proc/mounts | tac | xargs -n1 umount --lazy"
+# Some covers lie under others, hence two rounds.
+UNCOVER = "for _ in 1 2; do umount -l $(grep -o ' /proc/[^ ]*' /proc/mounts) 2>/dev/null || :; done"
 # Joins the cgroup $1 of the unified hierarchy $0. It hides any older hierarchies, which the systemd
 # of later releases refuses.
 IN_CGROUP = 'echo $$ >"$1/cgroup.procs" && mount --bind "$0" /sys/fs/cgroup && shift && exec "$@"'

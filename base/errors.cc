@@ -21,6 +21,8 @@ absl::StatusCode CodeOf(v1::ErrorReason reason) {
       return absl::StatusCode::kFailedPrecondition;
     case 3:
       return absl::StatusCode::kPermissionDenied;
+    case 5:
+      return absl::StatusCode::kUnauthenticated;
     default:
       return absl::StatusCode::kUnavailable;
   }

@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "absl/cleanup/cleanup.h"
 #include "base/errors.h"
 #include "base/hash.h"
 #include "base/limits.h"
@@ -104,16 +105,19 @@ absl::Status WriteFile(const fs::path& path, absl::string_view bytes) {
 }
 
 absl::Status ReplaceFile(const fs::path& path, absl::string_view bytes) {
+  return ReplaceFileBy(path, 0666, [&](const Fd& file, const fs::path&) {
+    return About(path, WriteAll(file, bytes));
+  });
+}
+
+absl::Status ReplaceFileBy(const fs::path& path, int mode,
+                           absl::FunctionRef<absl::Status(const Fd&, const fs::path&)> fill) {
   const fs::path draft = absl::StrCat(path.string(), ".", RandomId().substr(0, 8), ".tmp");
-  ASSIGN_OR_RETURN(const Fd file, Open(draft, O_WRONLY | O_CREAT | O_EXCL));
-  absl::Status status = About(path, WriteAll(file, bytes));
-  if (status.ok() && (fsync(file.get()) != 0 || rename(draft.c_str(), path.c_str()) != 0)) {
-    status = SystemError(path.string());
-  }
-  if (!status.ok()) {
-    unlink(draft.c_str());
-    return status;
-  }
+  ASSIGN_OR_RETURN(const Fd file, Open(draft, O_WRONLY | O_CREAT | O_EXCL, mode));
+  const absl::Cleanup discard = [&] { unlink(draft.c_str()); };
+  RETURN_IF_ERROR(fill(file, draft));
+  if (fsync(file.get()) != 0 || rename(draft.c_str(), path.c_str()) != 0)
+    return SystemError(path.string());
   ASSIGN_OR_RETURN(const Fd folder, Open(RealPath(path).parent_path(), O_RDONLY | O_DIRECTORY));
   return fsync(folder.get()) == 0 ? absl::OkStatus() : SystemError(path.string());
 }

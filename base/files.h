@@ -12,6 +12,8 @@ namespace coppice {
 
 namespace fs = std::filesystem;
 
+inline constexpr int kOwnerOnly = 0600;
+
 // Owns a file descriptor.
 class Fd {
  public:
@@ -49,6 +51,9 @@ absl::Status WriteAll(const Fd& file, absl::string_view bytes);
 absl::Status WriteFile(const fs::path& path, absl::string_view bytes);
 // After a crash the file is the old one or the new one, whole.
 absl::Status ReplaceFile(const fs::path& path, absl::string_view bytes);
+// The same, where `fill` writes the draft: a new, empty file with that mode.
+absl::Status ReplaceFileBy(const fs::path& path, int mode,
+                           absl::FunctionRef<absl::Status(const Fd&, const fs::path&)> fill);
 
 absl::Status MakeFolders(const fs::path& path);
 // Follows no link, and gets past permissions that untrusted code took away.

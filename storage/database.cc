@@ -1,11 +1,13 @@
 #include "storage/database.h"
 
+#include <fcntl.h>
 #include <sys/vfs.h>
 
 #include <map>
 
 #include "absl/cleanup/cleanup.h"
 #include "base/errors.h"
+#include "base/limits.h"
 #include "storage/schema.h"
 
 namespace coppice::storage {
@@ -44,6 +46,18 @@ int64_t PeekAtVersion(const fs::path& path) {
   return SchemaVersion(connection, Migrations().size());
 }
 
+// Only a file that is still empty takes it.
+constexpr char kShrinkable[] = "PRAGMA auto_vacuum = INCREMENTAL";
+
+void Extract(Reader& source, int64_t problem, const fs::path& empty_file) {
+  Connection connection(empty_file, Connection::Mode::kWrite);
+  connection.RunScript(absl::StrCat(kShrinkable, "; PRAGMA journal_mode = OFF"));
+  Migrate(connection, Migrations());
+  connection.Run("BEGIN");
+  Journal(connection).CopyProblem(source, problem, 0);
+  connection.Run("COMMIT");
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Database>> Database::OpenToWrite(const fs::path& path) {
@@ -63,13 +77,17 @@ absl::StatusOr<std::unique_ptr<Database>> Database::OpenToWrite(const fs::path& 
 
   std::unique_ptr<Database> database(new Database(path));
   database->lock_ = *std::move(lock);
+  RemoveTree(database->scratch());
+  // It holds holdouts and the secrets of leases. SQLite gives its log the same mode.
+  if (!fs::exists(real, ignored)) RETURN_IF_ERROR(Open(real, O_CREAT, kOwnerOnly).status());
   RETURN_IF_ERROR(Catching([&] {
     // A hot rollback journal is left only by a crash during creation, and only a writer can clear
     // it.
     if (fs::exists(real, ignored) && !fs::exists(real.string() + "-journal", ignored))
       PeekAtVersion(path);
     database->writer_ = std::make_unique<Connection>(path, Connection::Mode::kWrite);
-    SchemaVersion(*database->writer_, Migrations().size());
+    if (SchemaVersion(*database->writer_, Migrations().size()) == 0)
+      database->writer_->RunScript(kShrinkable);
     database->writer_->RunScript(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = "
         "67108864");
@@ -111,7 +129,7 @@ absl::Status Database::Read(absl::FunctionRef<absl::Status(Reader&)> query) {
     connection->Run("BEGIN");
     Reader reader(*connection);
     absl::Status status = query(reader);
-    connection->Run("COMMIT");
+    connection->Run("ROLLBACK");
     const absl::MutexLock lock(&mutex_);
     if (idle_readers_.size() < kMaxIdleReaders) idle_readers_.push_back(std::move(connection));
     return status;
@@ -124,8 +142,37 @@ absl::Status Database::Write(absl::FunctionRef<void()> change) {
     writer_->Run("BEGIN IMMEDIATE");
     change();
     writer_->Run("COMMIT");
+    // The file shrinks only as the log is folded into it.
+    if (journal_->TakeSwept()) writer_->Run("PRAGMA wal_checkpoint(TRUNCATE)");
     return absl::OkStatus();
   });
+}
+
+absl::Status Database::Probe() {
+  RETURN_IF_ERROR(
+      Write([&] { writer_->Run("REPLACE INTO chunks VALUES (0, 0, randomblob(?))", kMiB); }));
+  return Write([&] { journal_->DiscardBlob(0); });
+}
+
+absl::Status Database::CopyTo(const fs::path& target, const std::string& problem) {
+  if (problem.empty()) {
+    return Catching([&] {
+      Connection(path_, Connection::Mode::kRead).CopyTo(target);
+      return absl::OkStatus();
+    });
+  }
+  return Read([&](Reader& reader) -> absl::Status {
+    ASSIGN_OR_RETURN(const stored::Progress progress, reader.RequireProgress(problem));
+    return ReplaceFileBy(target, kOwnerOnly, [&](const Fd&, const fs::path& draft) {
+      Extract(reader, progress.problem_id(), draft);
+      return absl::OkStatus();
+    });
+  });
+}
+
+absl::StatusOr<TempFolder> Database::MakeScratch() const {
+  RETURN_IF_ERROR(MakeFolders(scratch()));
+  return TempFolder::Create(scratch());
 }
 
 }  // namespace coppice::storage

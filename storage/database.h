@@ -27,6 +27,15 @@ class Database {
   // From one thread at a time. Once it returns OK, all that `change` wrote survives a power cut.
   // After an error, the next call sees none of it.
   absl::Status Write(absl::FunctionRef<void()> change);
+  // As `Write`, of a mebibyte that is deleted again. It tells whether the disk has room.
+  absl::Status Probe();
+
+  // From any thread. Writes one committed moment as a database file: all of it, or one problem.
+  absl::Status CopyTo(const fs::path& target, const std::string& problem = "");
+
+  // A folder beside the database, for files of its size. A writer clears it as it starts.
+  absl::StatusOr<TempFolder> MakeScratch() const;
+
   // For use inside `Write`.
   Journal& journal() { return *journal_; }
   // The connection behind the journal, for tests that make it fail.
@@ -34,6 +43,7 @@ class Database {
 
  private:
   explicit Database(fs::path path) : path_(std::move(path)) {}
+  fs::path scratch() const { return path_.string() + ".scratch"; }
 
   const fs::path path_;
   Fd lock_;

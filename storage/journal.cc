@@ -113,12 +113,12 @@ void Journal::DeleteTask(int64_t problem, int64_t id) {
 }
 
 void Journal::PutLease(const stored::Lease& lease) {
-  connection().Run("REPLACE INTO leases VALUES (?, ?, ?)", lease.id(),
+  connection().Run("REPLACE INTO leases VALUES (?, ?, ?, ?)", lease.id(), lease.problem_id(),
                    lease.state() == stored::LEASE_STATE_LIVE ? 1 : 0, lease);
 }
 
 void Journal::AddToLedger(const stored::Lease& lease, const v1::Usage& usage, absl::Time now) {
-  connection().Run("INSERT INTO ledger VALUES (?, ?, ?, ?, ?, ?)", lease.id(), lease.problem_id(),
+  connection().Run("INSERT INTO ledger VALUES (?, ?, ?, ?, ?, ?)", lease.problem_id(), lease.id(),
                    usage.input_tokens(), usage.output_tokens(), usage.cost_usd(),
                    absl::ToUnixMicros(now));
 }
@@ -150,6 +150,11 @@ void Journal::RememberRequest(const std::string& id, const RememberedRequest& re
       absl::ToUnixMicros(now - absl::Hours(7 * 24)));
   connection().Run("INSERT INTO requests VALUES (?, ?, ?, ?)", id, request.digest,
                    absl::ToUnixMicros(now), Bytes{request.response});
+}
+
+void Journal::PutToken(const HashedToken& token) {
+  connection().Run("REPLACE INTO tokens VALUES (?, ?, ?)", token.token.name(), token.hash,
+                   token.token);
 }
 
 int64_t Journal::StartBlob() {

@@ -78,6 +78,21 @@ class Journal : public Reader {
   // Also forgets a few requests that are past their seven days.
   void RememberRequest(const std::string& id, const RememberedRequest& request, absl::Time now);
 
+  void PutToken(const HashedToken& token);
+
+  // Adds a problem of another database of this version, and returns its id here. Its leases get ids
+  // above `last_lease_id`. Of two lessons with one key, the one that is here stays.
+  int64_t CopyProblem(Reader& source, int64_t problem, int64_t last_lease_id);
+
+  // The problem is gone at once, with the files and lessons that no other has. It must have no live
+  // lease.
+  void DiscardProblem(const stored::Progress& progress);
+  // Removes some of the rows that this leaves, or gives some of their room back. Returns whether
+  // more is to do.
+  bool Sweep();
+  // Whether a sweep has ended since this was last asked.
+  bool TakeSwept() { return std::exchange(swept_, false); }
+
   // A blob is written in pieces, and can be read once `FinishBlob` has given it its hash.
   int64_t StartBlob();
   void AddChunk(int64_t blob, int64_t position, const Packed& data);
@@ -85,6 +100,9 @@ class Journal : public Reader {
   void FinishBlob(int64_t blob, const std::string& hash, int64_t size);
   void DiscardBlob(int64_t blob);
   void DiscardUnfinishedBlobs();
+
+ private:
+  bool swept_ = false;
 };
 
 }  // namespace coppice::storage

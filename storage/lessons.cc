@@ -72,8 +72,9 @@ int64_t Reader::LastLessonId() { return connection_.Integer("SELECT max(id) FROM
 
 int64_t Journal::AddLesson(const std::string& space, const std::string& key,
                            const v1::Lesson& lesson, const std::string& terms) {
-  connection().Run("INSERT INTO lessons VALUES (NULL, ?, ?, ?, ?, ?, ?)", space, int{lesson.kind()},
-                   key, WeightOf(lesson), lesson.pinned() ? 1 : 0, lesson);
+  connection().Run("INSERT INTO lessons VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", space,
+                   int{lesson.kind()}, key, WeightOf(lesson), lesson.pinned() ? 1 : 0, lesson,
+                   terms);
   const int64_t id = connection().LastRowId();
   connection().Run("INSERT INTO lesson_terms (rowid, terms) VALUES (?, ?)", id, terms);
   return id;

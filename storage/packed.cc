@@ -14,8 +14,10 @@ Packed Pack(absl::string_view plain) {
   thread_local const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> kContext(ZSTD_createCCtx(),
                                                                                  ZSTD_freeCCtx);
   std::string bytes(ZSTD_compressBound(plain.size()), '\0');
-  const size_t size = ZSTD_compressCCtx(kContext.get(), bytes.data(), bytes.size(), plain.data(),
-                                        plain.size(), ZSTD_CLEVEL_DEFAULT);
+  // SQLite does not notice a changed byte within a value.
+  ZSTD_CCtx_setParameter(kContext.get(), ZSTD_c_checksumFlag, 1);
+  const size_t size =
+      ZSTD_compress2(kContext.get(), bytes.data(), bytes.size(), plain.data(), plain.size());
   if (ZSTD_isError(size) != 0) throw std::bad_alloc();
   bytes.resize(size);
   return {std::move(bytes)};

@@ -99,6 +99,18 @@ v1::Problem Reader::GetProblem(int64_t problem, int64_t revision) {
       "SELECT record FROM revisions WHERE problem_id = ? AND revision = ?", problem, revision));
 }
 
+std::set<std::string> Reader::BlobsOf(int64_t problem) {
+  std::set<std::string> hashes;
+  Rows rows = connection_.Query("SELECT record FROM revisions WHERE problem_id = ?", problem);
+  while (rows.Next()) {
+    const auto revision = rows.Parse<v1::Problem>(0);
+    for (const v1::File& file : revision.files()) {
+      if (file.link().empty()) hashes.insert(file.hash());
+    }
+  }
+  return hashes;
+}
+
 std::optional<v1::Candidate> Reader::FindCandidate(int64_t problem, int64_t id) {
   return connection_.Find<v1::Candidate>(
       "SELECT record FROM candidates WHERE problem_id = ? AND id = ?", problem, id);
@@ -216,7 +228,9 @@ std::vector<stored::Task> Reader::OpenTasks(int64_t problem) {
 }
 
 std::optional<stored::Lease> Reader::FindLease(int64_t id) {
-  return connection_.Find<stored::Lease>("SELECT record FROM leases WHERE id = ?", id);
+  return connection_.Find<stored::Lease>(
+      "SELECT record FROM leases WHERE id = ? AND problem_id NOT IN (SELECT id FROM discarded)",
+      id);
 }
 
 std::vector<stored::Lease> Reader::LiveLeases() {
@@ -265,6 +279,19 @@ std::optional<RememberedRequest> Reader::FindRequest(const std::string& id) {
   Rows rows = connection_.Query("SELECT digest, response FROM requests WHERE id = ?", id);
   if (!rows.Next()) return std::nullopt;
   return RememberedRequest{std::string(rows.View(0)), std::string(rows.View(1))};
+}
+
+std::vector<HashedToken> Reader::Tokens() {
+  std::vector<HashedToken> tokens;
+  Rows rows = connection_.Query("SELECT record, hash FROM tokens ORDER BY name");
+  while (rows.Next()) tokens.push_back({rows.Parse<v1::Token>(0), std::string(rows.View(1))});
+  return tokens;
+}
+
+bool Reader::HasDiscarded() { return connection_.Integer("SELECT count(*) FROM discarded") > 0; }
+
+int64_t Reader::SizeBytes() {
+  return connection_.Integer("PRAGMA page_count") * connection_.Integer("PRAGMA page_size");
 }
 
 std::optional<int64_t> Reader::BlobSize(const std::string& hash) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "coppice/v1/event.pb.h"
 #include "coppice/v1/search_service.pb.h"
 #include "coppice/v1/selection.pb.h"
+#include "coppice/v1/token.pb.h"
 #include "storage/sqlite.h"
 
 namespace coppice {
@@ -22,6 +24,12 @@ namespace coppice::storage {
 struct RememberedRequest {
   std::string digest;
   std::string response;
+};
+
+struct HashedToken {
+  v1::Token token;
+  // Of its secret.
+  std::string hash;
 };
 
 // Every query, on a connection whose transaction someone else holds. A visitor returns false to
@@ -43,6 +51,8 @@ class Reader {
   void VisitProgress(int64_t after_problem, absl::FunctionRef<bool(stored::Progress)> visit);
   std::vector<int64_t> UnfinishedProblems();
   v1::Problem GetProblem(int64_t problem, int64_t revision);
+  // Of the files of all its revisions.
+  std::set<std::string> BlobsOf(int64_t problem);
 
   std::optional<v1::Candidate> FindCandidate(int64_t problem, int64_t id);
   // CANDIDATE_NOT_FOUND.
@@ -89,6 +99,7 @@ class Reader {
   int64_t LastLessonId();
 
   std::vector<stored::Task> OpenTasks(int64_t problem);
+  // Nothing once its problem is deleted.
   std::optional<stored::Lease> FindLease(int64_t id);
   std::vector<stored::Lease> LiveLeases();
   int64_t LastLeaseId();
@@ -102,12 +113,19 @@ class Reader {
                       absl::FunctionRef<bool(v1::Decision)> visit);
   std::optional<RememberedRequest> FindRequest(const std::string& id);
 
+  // By name.
+  std::vector<HashedToken> Tokens();
+  // Whether a deleted problem still has rows.
+  bool HasDiscarded();
+  // Without the log.
+  int64_t SizeBytes();
+
   std::optional<int64_t> BlobSize(const std::string& hash);
   // Nothing past the last chunk.
   std::optional<std::string> BlobChunk(const std::string& hash, int64_t position);
   std::string WholeBlob(const std::string& hash);
 
- protected:
+  // For the rest of storage/.
   Connection& connection() { return connection_; }
 
  private:

@@ -8,7 +8,8 @@ namespace {
 
 constexpr int64_t kApplicationId = 0x436F7070;  // "Copp"
 
-// A `record` is the protobuf message named beside it. Other columns exist to be searched.
+// A `record` is the protobuf message named beside it. Other columns exist to be searched. A table
+// that has a `problem_id` is copied and deleted with the problem.
 constexpr const char* kVersion1 = R"sql(
 CREATE TABLE problems (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -116,6 +117,7 @@ CREATE TABLE lessons (
   weight INTEGER NOT NULL,        -- its count, or 0 when it is retired
   pinned INTEGER NOT NULL,
   record BLOB NOT NULL,           -- coppice.v1.Lesson, without its id
+  terms TEXT NOT NULL,            -- as `lesson_terms` was given them
   UNIQUE (namespace, kind, key)
 ) STRICT;
 CREATE INDEX lessons_by_age ON lessons (namespace);
@@ -136,23 +138,25 @@ CREATE TABLE tasks (              -- those with no result yet
 
 CREATE TABLE leases (             -- ended ones stay, so that late and repeated reports are known
   id INTEGER PRIMARY KEY,
+  problem_id INTEGER NOT NULL,
   live INTEGER NOT NULL,
   record BLOB NOT NULL            -- coppice.records.v1.Lease
 ) STRICT;
 CREATE INDEX live_leases ON leases (id) WHERE live;
 
 CREATE TABLE ledger (             -- one row for each attempt that cost something
-  lease_id INTEGER PRIMARY KEY,
   problem_id INTEGER NOT NULL,
+  lease_id INTEGER NOT NULL,
   input_tokens INTEGER NOT NULL,
   output_tokens INTEGER NOT NULL,
   cost_usd REAL NOT NULL,
-  unix_micros INTEGER NOT NULL
-) STRICT;
+  unix_micros INTEGER NOT NULL,
+  PRIMARY KEY (problem_id, lease_id)
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE events (
   cursor INTEGER PRIMARY KEY AUTOINCREMENT,
-  problem_id INTEGER NOT NULL,
+  problem_id INTEGER NOT NULL,    -- 0 once that is deleted
   record BLOB NOT NULL            -- coppice.v1.Event, without its cursor
 ) STRICT;
 CREATE INDEX events_by_problem ON events (problem_id);
@@ -183,7 +187,7 @@ CREATE TABLE decisions (          -- append-only
 CREATE TABLE blobs (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   hash TEXT UNIQUE,               -- NULL until its upload is complete
-  size INTEGER
+  size INTEGER                    -- -1 while it is being deleted
 ) STRICT;
 
 CREATE TABLE chunks (
@@ -200,6 +204,17 @@ CREATE TABLE requests (           -- the answers to recent requests that had an 
   response BLOB NOT NULL
 ) STRICT;
 CREATE INDEX requests_by_age ON requests (unix_micros);
+
+CREATE TABLE tokens (
+  name TEXT PRIMARY KEY,
+  hash TEXT NOT NULL UNIQUE,      -- SHA-256 of its secret
+  record BLOB NOT NULL            -- coppice.v1.Token
+) STRICT;
+
+CREATE TABLE discarded (          -- deleted problems that still have rows
+  id INTEGER PRIMARY KEY,
+  lease_id INTEGER NOT NULL       -- none of its leases is left up to this one
+) STRICT;
 )sql";
 
 constexpr const char* kMigrations[] = {kVersion1};
@@ -222,9 +237,27 @@ int64_t SchemaVersion(Connection& connection, size_t newest) {
   return version;
 }
 
+std::vector<ProblemTable> ProblemTables(Connection& connection) {
+  std::vector<ProblemTable> tables;
+  Rows rows = connection.Query(
+      "SELECT t.name, c.name, c.pk FROM sqlite_schema t, pragma_table_info(t.name) c"
+      " WHERE t.type = 'table' AND t.name != 'leases'"
+      " AND 'problem_id' IN (SELECT name FROM pragma_table_info(t.name)) ORDER BY t.name, c.cid");
+  while (rows.Next()) {
+    if (tables.empty() || tables.back().name != rows.View(0))
+      tables.push_back({std::string(rows.View(0))});
+    tables.back().columns.emplace_back(rows.View(1));
+    if (rows.Integer(2) > 0) tables.back().key.emplace_back(rows.View(1));
+  }
+  return tables;
+}
+
 void Migrate(Connection& connection, std::span<const char* const> scripts) {
-  const auto missing = scripts.subspan(SchemaVersion(connection, scripts.size()));
+  const int64_t version = SchemaVersion(connection, scripts.size());
+  const auto missing = scripts.subspan(version);
   if (missing.empty()) return;
+  if (version > 0)
+    connection.CopyTo(absl::StrCat(connection.path().string(), ".v", version, ".backup"));
   connection.Run("BEGIN IMMEDIATE");
   const absl::Cleanup rollback = [&] { connection.Rollback(); };
   for (const char* script : missing) connection.RunScript(script);

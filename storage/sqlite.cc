@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "absl/strings/str_cat.h"
+#include "base/errors.h"
 
 namespace coppice::storage {
 namespace {
@@ -29,6 +30,8 @@ bool Rows::Next() {
 }
 
 int64_t Rows::Integer(int column) const { return sqlite3_column_int64(statement_.get(), column); }
+
+double Rows::Real(int column) const { return sqlite3_column_double(statement_.get(), column); }
 
 absl::string_view Rows::View(int column) const {
   const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
@@ -76,6 +79,25 @@ Connection::Connection(const fs::path& path, Mode mode)
   handle_.reset(handle);
   Check(code);
   sqlite3_busy_timeout(handle, 5000);
+}
+
+void Connection::RunForEach(absl::string_view sql, Rows rows) {
+  sqlite3_stmt* source = rows.statement_.get();
+  while (rows.Next()) {
+    Rows change = Query(sql);
+    for (int i = 0; i < sqlite3_column_count(source); ++i)
+      Check(sqlite3_bind_value(change.statement_.get(), i + 1, sqlite3_column_value(source, i)));
+    change.Next();
+  }
+}
+
+void Connection::CopyTo(const fs::path& target) {
+  const absl::Status status =
+      ReplaceFileBy(target, kOwnerOnly, [&](const Fd&, const fs::path& draft) {
+        Run("VACUUM INTO ?", absl::string_view(RealPath(draft).native()));
+        return absl::OkStatus();
+      });
+  if (!status.ok()) throw StorageError(MessageOf(status));
 }
 
 void Connection::RunScript(const std::string& sql) {

@@ -38,6 +38,7 @@ class Rows {
 
   bool Next();
   int64_t Integer(int column) const;
+  double Real(int column) const;
   // Valid until the next row.
   absl::string_view View(int column) const;
   template <typename Message>
@@ -97,6 +98,12 @@ class Connection {
     Rows rows = Query(sql, values...);
     return rows.Next() ? std::optional(rows.Parse<Message>(0)) : std::nullopt;
   }
+
+  // Runs the statement for each of the rows, with its columns for values.
+  void RunForEach(absl::string_view sql, Rows rows);
+
+  // Writes one committed moment to a file for its owner alone. That appears whole or not at all.
+  void CopyTo(const fs::path& target);
 
   // Several statements, with no values.
   void RunScript(const std::string& sql);

@@ -27,7 +27,18 @@ bool HasOwnEndpoint(const Model& model) {
   return !model.api_base().empty() || !model.api_key_env().empty();
 }
 
+Needs Bare(v1::Role role, const v1::Problem& problem, const std::string& name) {
+  return {role, problem.name(), problem.memory().namespace_(), name, {}};
+}
+
 }  // namespace
+
+void OfferBuiltins(v1::Offer& offer) {
+  if (!offer.names().empty()) return;
+  if (offer.role() != v1::ROLE_JUDGE) offer.add_names(kBuiltinCommand);
+  if (offer.role() != v1::ROLE_VERIFY) offer.add_names(kBuiltinModel);
+  if (offer.role() == v1::ROLE_GENERATE) offer.add_names(kBuiltinMutate);
+}
 
 std::string PermissionLabel(const std::string& permission) {
   return absl::StrCat(kAllow, permission);
@@ -36,6 +47,10 @@ std::string PermissionLabel(const std::string& permission) {
 bool Needs::MetBy(const v1::Offer& offer) const {
   return name != kByPerson && offer.role() == role && Has(offer.names(), name) &&
          (offer.problems().empty() || Has(offer.problems(), problem)) &&
+         (offer.namespaces().empty() || Has(offer.namespaces(), space)) &&
+         (!offer.only_labelled() ||
+          std::ranges::any_of(
+              labels, [](const std::string& label) { return !absl::StartsWith(label, kAllow); })) &&
          std::ranges::all_of(labels,
                              [&](const std::string& label) { return Has(offer.labels(), label); });
 }
@@ -52,7 +67,7 @@ std::string Needs::Describe() const {
 }
 
 Needs NeedsOfJudge(const v1::Problem& problem, const v1::Model& model) {
-  Needs needs = {v1::ROLE_JUDGE, problem.name(), kBuiltinModel, {}};
+  Needs needs = Bare(v1::ROLE_JUDGE, problem, kBuiltinModel);
   if (HasOwnEndpoint(model)) needs.labels.push_back(PermissionLabel("endpoints"));
   return needs;
 }
@@ -66,17 +81,16 @@ Needs NeedsOf(const v1::Problem& problem, const v1::Judge& judge) {
 }
 
 Needs NeedsOf(const v1::Problem& problem, const v1::Stage& stage) {
-  if (stage.has_manual()) return {v1::ROLE_VERIFY, problem.name(), kByPerson, {}};
+  if (stage.has_manual()) return Bare(v1::ROLE_VERIFY, problem, kByPerson);
   if (stage.has_rubric() || stage.has_tournament()) {
     Needs needs = stage.has_rubric() ? NeedsOfJudge(problem, stage.rubric().model())
                                      : NeedsOf(problem, stage.tournament().judge());
     needs.labels.insert(needs.labels.end(), stage.labels().begin(), stage.labels().end());
     return needs;
   }
-  Needs needs = {v1::ROLE_VERIFY,
-                 problem.name(),
-                 stage.worker().empty() ? kBuiltinCommand : stage.worker(),
-                 {stage.labels().begin(), stage.labels().end()}};
+  Needs needs =
+      Bare(v1::ROLE_VERIFY, problem, stage.worker().empty() ? kBuiltinCommand : stage.worker());
+  needs.labels.assign(stage.labels().begin(), stage.labels().end());
   const bool reads_variables =
       std::any_of(stage.env().begin(), stage.env().end(),
                   [](const std::string& entry) { return !absl::StrContains(entry, '='); });
@@ -88,7 +102,7 @@ Needs NeedsOf(const v1::Problem& problem, const v1::Stage& stage) {
 }
 
 Needs NeedsOf(const v1::Problem& problem, const v1::Generator& generator) {
-  Needs needs = {v1::ROLE_GENERATE, problem.name(), generator.worker(), {}};
+  Needs needs = Bare(v1::ROLE_GENERATE, problem, generator.worker());
   if (generator.has_manual()) needs.name = kByPerson;
   if (generator.has_agent() && ShowsPaths(WorkshopFor(problem).stage()))
     needs.labels.push_back(PermissionLabel("paths"));

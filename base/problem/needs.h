@@ -19,10 +19,14 @@ inline const std::vector<std::string> kPermissions = {"commands", "endpoints", "
                                                       "gpus",     "network",   "paths"};
 std::string PermissionLabel(const std::string& permission);
 
+// Gives an offer that has no `names` those of `coppice worker`.
+void OfferBuiltins(v1::Offer& offer);
+
 // What a worker must offer to do one stage or generator.
 struct Needs {
   v1::Role role = v1::ROLE_UNSPECIFIED;
   std::string problem;
+  std::string space;
   std::string name;
   std::vector<std::string> labels;
 

@@ -8,6 +8,7 @@
 
 #include "absl/synchronization/mutex.h"
 #include "base/limits.h"
+#include "base/secret.h"
 
 namespace coppice {
 
@@ -32,6 +33,10 @@ grpc::ChannelArguments ClientArguments() {
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMillis);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   return arguments;
+}
+
+void Authorize(grpc::ClientContext& context, const std::string& secret) {
+  if (IsSecret(secret)) context.AddMetadata("authorization", "Bearer " + secret);
 }
 
 }  // namespace coppice

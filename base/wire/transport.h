@@ -1,6 +1,9 @@
 #pragma once
 
+#include <grpcpp/client_context.h>
 #include <grpcpp/support/channel_arguments.h>
+
+#include <string>
 
 // The gRPC settings on which the two ends must agree.
 namespace coppice {
@@ -12,5 +15,8 @@ inline constexpr int kKeepaliveMillis = 20'000;
 void SetUpTransport();
 
 grpc::ChannelArguments ClientArguments();
+
+// Has the call carry a token's secret. What is no secret is left out, as gRPC would abort on it.
+void Authorize(grpc::ClientContext& context, const std::string& secret);
 
 }  // namespace coppice

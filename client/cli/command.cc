@@ -9,9 +9,11 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "base/errors.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "client/cli/service_log.h"
 
 namespace coppice {
@@ -44,6 +46,40 @@ std::string Unknown(const CLI::App& app, const std::string& word) {
   return known.empty()
              ? "unexpected argument `" + word + "`"
              : absl::StrCat("unknown `", word, "`; the nearest is `", Nearest(word, known), "`");
+}
+
+std::string FlawOfPort(const std::string& text) {
+  int port = 0;
+  return RE2::FullMatch(text, R"([^/\s]+:(\d+))", &port) && port < 65536
+             ? ""
+             : "`" + text + "` is not HOST:PORT, such as 127.0.0.1:7411";
+}
+
+std::string FlawOfAddress(const std::string& text) {
+  if (RE2::FullMatch(text, "unix:.+")) return "";
+  const std::string flaw = FlawOfPort(text);
+  return flaw.empty() ? "" : flaw + ", nor unix:PATH";
+}
+
+// CLI11 shows them as `{a,b}`.
+std::vector<std::string> ChoicesOf(const CLI::Option& option) {
+  std::string list;
+  RE2::PartialMatch(option.get_type_name(), R"(\{(.*)\})", &list);
+  return absl::StrSplit(list, ',', absl::SkipEmpty());
+}
+
+std::vector<std::string> WordsAfter(const CLI::App& command, const std::string& previous,
+                                    bool is_flag) {
+  const CLI::Option* before =
+      previous.starts_with("--") ? command.get_option_no_throw(previous) : nullptr;
+  if (before != nullptr && before->get_items_expected_max() > 0) return ChoicesOf(*before);
+  std::vector<std::string> words;
+  for (const CLI::Option* option : command.get_options()) {
+    if (is_flag && option->nonpositional()) words.push_back(option->get_name());
+    if (!is_flag && option->get_positional() && previous == command.get_name())
+      return ChoicesOf(*option);
+  }
+  return words;
 }
 
 void SetUpLog() {
@@ -102,13 +138,37 @@ void Flags::Number(const std::string& name, std::optional<int64_t>& value, int64
       ->type_name(absl::StartsWith(name, "-") ? "N" : "");
 }
 
+void Flags::Span(const std::string& name, absl::Duration& value, const std::string& help) {
+  app_.add_option_function<std::string>(
+          name,
+          [=, &value](const std::string& text) {
+            value = ParseDuration(text).value_or(absl::ZeroDuration());
+            if (value <= absl::ZeroDuration())
+              throw CLI::ValidationError(name, "`" + text + "` is not a time such as `30s`");
+          },
+          help)
+      ->type_name("TIME");
+}
+
+void Flags::Port(const std::string& name, std::string& value, const std::string& help) {
+  app_.add_option(name, value, help)->type_name("HOST:PORT")->check(FlawOfPort);
+}
+
 void Flags::Address(const std::string& name, std::string& value, const std::string& help) {
-  app_.add_option(name, value, help)->type_name("HOST:PORT")->check([](const std::string& text) {
-    int port = 0;
-    return RE2::FullMatch(text, R"([^/\s]+:(\d+))", &port) && port < 65536
-               ? ""
-               : "`" + text + "` is not HOST:PORT, such as 127.0.0.1:7411";
-  });
+  app_.add_option(name, value, help)->type_name("ADDRESS")->check(FlawOfAddress);
+}
+
+void Flags::Addresses(const std::string& name, std::vector<std::string>& values,
+                      const std::string& help) {
+  Repeated(name, "ADDRESS", values, help);
+  app_.get_option(name)->check(FlawOfAddress);
+}
+
+void Flags::Group(const std::string& heading, const std::function<void()>& declare) {
+  const std::string usual = app_.option_defaults()->get_group();
+  app_.option_defaults()->group(heading);
+  declare();
+  app_.option_defaults()->group(usual);
 }
 
 void Flags::Switch(const std::string& name, bool& value, const std::string& help) {
@@ -148,6 +208,21 @@ int Dispatch(int argc, char** argv, const std::vector<CommandEntry>& commands) {
   }
   std::fputs(app.help().c_str(), stderr);
   return kWrongInput;
+}
+
+std::vector<std::string> Completions(const std::vector<std::string>& words,
+                                     const std::vector<CommandEntry>& commands) {
+  std::vector<std::string> found;
+  for (const CommandEntry& entry : commands) {
+    if (words.size() == 1) found.push_back(entry.name);
+    if (words.size() < 2 || entry.name != words[0]) continue;
+    CLI::App command("", entry.name);
+    Flags flags(command);
+    entry.command->Declare(flags);
+    found = WordsAfter(command, words[words.size() - 2], words.back().starts_with('-'));
+  }
+  std::erase_if(found, [&](const std::string& word) { return !word.starts_with(words.back()); });
+  return found;
 }
 
 void Print(absl::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -8,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "absl/time/time.h"
 
 namespace CLI {
 class App;
@@ -42,8 +44,17 @@ class Flags {
               const std::string& help);
   void Number(const std::string& name, std::optional<int64_t>& value, int64_t least, int64_t most,
               const std::string& help);
+  // Above zero.
+  void Span(const std::string& name, absl::Duration& value, const std::string& help);
+  // HOST:PORT.
+  void Port(const std::string& name, std::string& value, const std::string& help);
+  // HOST:PORT or unix:PATH.
   void Address(const std::string& name, std::string& value, const std::string& help);
+  void Addresses(const std::string& name, std::vector<std::string>& values,
+                 const std::string& help);
   void Switch(const std::string& name, bool& value, const std::string& help);
+  // The help lists the flags that `declare` adds under that heading.
+  void Group(const std::string& heading, const std::function<void()>& declare);
 
  private:
   CLI::App& app_;
@@ -66,6 +77,10 @@ struct CommandEntry {
 
 // Parses the command line, and runs the command that it names.
 int Dispatch(int argc, char** argv, const std::vector<CommandEntry>& commands);
+
+// The commands, flags or choices that may take the place of the last word. None where a file may.
+std::vector<std::string> Completions(const std::vector<std::string>& words,
+                                     const std::vector<CommandEntry>& commands);
 
 // To standard output, and to standard error.
 void Print(absl::string_view text);

@@ -35,5 +35,15 @@ CommandEntry TaskCommand();
 CommandEntry DecisionsCommand();
 // One for each kind of decision.
 std::vector<CommandEntry> DecisionCommands();
+CommandEntry FleetCommand();
+CommandEntry TokenCommand();
+CommandEntry BackupCommand();
+CommandEntry CheckCommand();
+CommandEntry ImportCommand();
+CommandEntry DeleteCommand();
+CommandEntry CompletionCommand();
+
+// In the order of the help.
+std::vector<CommandEntry> AllCommands();
 
 }  // namespace coppice

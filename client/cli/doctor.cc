@@ -51,6 +51,20 @@ std::string QualityText(const v1::GetSignalQualityResponse& response) {
   return table + advice;
 }
 
+v1::Check SandboxCheck(Sandbox::Kind kind) {
+  if (kind == Sandbox::Kind::kNone)
+    return MakeCheck("sandbox", v1::CHECK_RESULT_WARNING,
+                     "none: candidates have all of your rights");
+  if (kind == Sandbox::Kind::kBubblewrap)
+    return MakeCheck("sandbox", v1::CHECK_RESULT_OK, "it starts");
+  return MakeCheck(
+      "sandbox", v1::CHECK_RESULT_WARNING,
+      absl::StrCat(
+          "Landlock starts. Candidates can still see your processes, ",
+          LandlockVersion() < kLandlockWithSignals ? "signal them, " : "",
+          "change the modes of your files, and use /dev/shm, so give it a user of its own"));
+}
+
 class Doctor : public Command {
  public:
   void Declare(Flags& flags) override {
@@ -123,10 +137,7 @@ class Doctor : public Command {
     RETURN_IF_ERROR(attempt("sandbox", started.status()));
     if (started.ok()) {
       LocalVerifier& verifier = **started;
-      Note(sandbox_.kind() == Sandbox::Kind::kNone
-               ? MakeCheck("sandbox", v1::CHECK_RESULT_WARNING,
-                           "none: candidates have all of your rights")
-               : MakeCheck("sandbox", v1::CHECK_RESULT_OK, "it starts"));
+      Note(SandboxCheck(sandbox_.kind()));
       RETURN_IF_ERROR(attempt("model", CheckModels(loaded.problem, verifier, report)));
       RETURN_IF_ERROR(attempt(
           "seed",

@@ -11,6 +11,7 @@
 #include "client/cli/local_search.h"
 #include "client/cli/render.h"
 #include "client/cli/render_selection.h"
+#include "client/cli/server_flags.h"
 
 namespace coppice {
 namespace {
@@ -59,10 +60,12 @@ void LocalRun::DeclareDashboard(Flags& flags) {
 absl::StatusOr<int> LocalRun::Run(const ProblemFile& loaded) const {
   StopSignals signals;
   RETURN_IF_ERROR(MakeFolders(best.parent_path()));
-  ASSIGN_OR_RETURN(const auto daemon, Daemon::Start({.database = database, .listen = listen}));
-  if (!listen.empty()) spdlog::info("listening on {}", daemon->address());
+  ASSIGN_OR_RETURN(
+      const auto daemon,
+      Daemon::Start({.database = database, .listen = listen, .exposure = web.exposure()}));
+  for (const std::string& address : daemon->addresses()) spdlog::info("listening on {}", address);
   ASSIGN_OR_RETURN(const auto dashboard, web.Start(*daemon));
-  const SearchClient client({daemon->InProcessChannel()});
+  const SearchClient client(OwnChannel(*daemon));
   ASSIGN_OR_RETURN(const auto submitted, Submit(client, loaded, rescore));
   std::error_code error;
   // Its score is void, or it is the winner of a search that this database knows nothing of.
@@ -113,10 +116,10 @@ LocalWorker::Options LocalRun::WorkerOptions(const v1::Problem& problem) const {
   options.slots = static_cast<int>(
       workers.value_or(std::min(std::ssize(Hardware::OwnCores()), kMostWorkersByDefault)));
   for (const std::string& permission : kPermissions)
-    options.labels.push_back(PermissionLabel(permission));
+    options.offer.add_labels(PermissionLabel(permission));
   if (listen.empty()) {
     for (const v1::Stage& stage : problem.stages())
-      options.labels.insert(options.labels.end(), stage.labels().begin(), stage.labels().end());
+      options.offer.mutable_labels()->MergeFrom(stage.labels());
   }
   options.state_folder = file.string() + ".work";
   options.endpoint.api_base = api_base;

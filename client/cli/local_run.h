@@ -20,7 +20,7 @@ struct LocalRun {
   fs::path database;
   // Holds the best candidate from the moment that there is one.
   fs::path best;
-  std::string listen;
+  std::vector<std::string> listen;
   std::string api_base;
   std::optional<int64_t> workers;
   // Where that differs for the verify role.

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/times.h"
 #include "client/cli/progress.h"
+#include "client/cli/server_flags.h"
 
 namespace coppice {
 namespace {
@@ -23,10 +24,10 @@ constexpr absl::Duration kPatienceWithDisk = absl::Seconds(5);
 
 LocalSearch::LocalSearch(Daemon& daemon, std::string problem, Options options)
     : daemon_(daemon),
-      client_({daemon.InProcessChannel()}),
+      client_(OwnChannel(daemon)),
       problem_(std::move(problem)),
       options_(std::move(options)) {
-  options_.workers.problems = {problem_};
+  options_.workers.offer.add_problems(problem_);
 }
 
 // An owner who pauses it over the network may resume it too.
@@ -63,11 +64,11 @@ absl::Status LocalSearch::StartWorkers() {
   // The names are the same each time, which frees at once the tasks of a run that was killed.
   for (const v1::Role role : options_.roles) {
     LocalWorker::Options own = options_.workers;
-    own.role = role;
+    own.offer.set_role(role);
     own.name = "run-" + Word(role);
     if (role == v1::ROLE_VERIFY)
       own.slots = static_cast<int>(options_.verify_slots.value_or(own.slots));
-    ASSIGN_OR_RETURN(auto worker, LocalWorker::Start({daemon_.InProcessChannel()}, own));
+    ASSIGN_OR_RETURN(auto worker, LocalWorker::Start(OwnChannel(daemon_), own));
     (role == v1::ROLE_VERIFY ? verifier_ : callers_.emplace_back()) = std::move(worker);
   }
   return absl::OkStatus();

@@ -79,8 +79,16 @@ void ModelFlags::Declare(Flags& flags) {
 }
 
 void SandboxFlag::Declare(Flags& flags) {
-  flags.Choice("--sandbox", word, {"bubblewrap", "none"},
-               "With `none`, verifiers and candidates run with all of your rights");
+  flags.Choice(
+      "--sandbox", word, {"bubblewrap", "landlock", "none"},
+      "`landlock` needs no user namespaces. With `none`, verifiers and candidates have all "
+      "of your rights. Default: $COPPICE_SANDBOX, or bubblewrap");
+}
+
+Sandbox::Kind SandboxFlag::kind() const {
+  const std::string chosen = word.empty() ? Environment("COPPICE_SANDBOX") : word;
+  if (chosen == "landlock") return Sandbox::Kind::kLandlock;
+  return chosen == "none" ? Sandbox::Kind::kNone : Sandbox::Kind::kBubblewrap;
 }
 
 }  // namespace coppice

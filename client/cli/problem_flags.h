@@ -33,12 +33,11 @@ struct ModelFlags {
 
 // `--sandbox`.
 struct SandboxFlag {
-  std::string word = "bubblewrap";
+  std::string word;
 
   void Declare(Flags& flags);
-  Sandbox::Kind kind() const {
-    return word == "none" ? Sandbox::Kind::kNone : Sandbox::Kind::kBubblewrap;
-  }
+  // By the flag, or else $COPPICE_SANDBOX. An unknown word there gives the strongest.
+  Sandbox::Kind kind() const;
 };
 
 }  // namespace coppice

@@ -64,8 +64,9 @@ class Runner : public Command {
     flags.Number(
         "--workers", run_.workers, 1, 1024,
         "Slots for each role. Default: the cores, up to 4. With 1, a seed repeats a run exactly");
-    flags.Address("--listen", run_.listen,
-                  "Also serve gRPC, for more workers and for other commands");
+    flags.Addresses(
+        "--listen", run_.listen,
+        "Also serve gRPC at HOST:PORT or unix:PATH, for more workers and for other commands");
     run_.DeclareDashboard(flags);
     run_.sandbox.Declare(flags);
     flags.Switch("--json", run_.json, "Print the summary as JSON");

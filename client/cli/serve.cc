@@ -16,7 +16,10 @@ class Server : public Command {
   void Declare(Flags& flags) override {
     flags.Text("--db", "FILE", database_,
                "The database, created if it is missing. Default: coppice.db");
-    flags.Address("--listen", listen_, absl::StrCat("For gRPC. Default: ", kDefaultAddress));
+    flags.Addresses(
+        "--listen", listen_,
+        absl::StrCat("For gRPC: HOST:PORT or unix:PATH, as often as you wish. Default: ",
+                     kDefaultAddress));
     web_.Declare(flags, WebFlags::Usual::kOff);
     log_.Declare(flags);
   }
@@ -24,11 +27,14 @@ class Server : public Command {
   absl::StatusOr<int> Run() override {
     StopSignals signals;
     log_.Start();
-    ASSIGN_OR_RETURN(const auto daemon, Daemon::Start({.database = database_, .listen = listen_}));
+    if (listen_.empty()) listen_ = {kDefaultAddress};
+    ASSIGN_OR_RETURN(
+        const auto daemon,
+        Daemon::Start({.database = database_, .listen = listen_, .exposure = web_.exposure()}));
     ASSIGN_OR_RETURN(const auto web, web_.Start(*daemon));
     if (web != nullptr) spdlog::info("serving HTTP on {}", web->address());
-    spdlog::info("serving {} on {}", database_, daemon->address());
-    WarnUnlessLoopback(listen_);
+    for (const std::string& address : daemon->addresses())
+      spdlog::info("serving {} on {}", database_, address);
     while (signals.Wait(absl::InfiniteDuration()) == 0) {
     }
     spdlog::info("stopping");
@@ -37,7 +43,7 @@ class Server : public Command {
 
  private:
   std::string database_ = "coppice.db";
-  std::string listen_ = kDefaultAddress;
+  std::vector<std::string> listen_;
   WebFlags web_;
   ServiceLog log_;
 };

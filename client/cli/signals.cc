@@ -5,8 +5,9 @@
 
 namespace coppice {
 
-StopSignals::StopSignals() {
+StopSignals::StopSignals(int also) {
   sigemptyset(&signals_);
+  if (also != 0) sigaddset(&signals_, also);
   sigaddset(&signals_, SIGINT);
   sigaddset(&signals_, SIGTERM);
   // Under nohup it is ignored, and must stay so.

@@ -13,7 +13,8 @@ namespace coppice {
 // Turns SIGINT, SIGTERM and SIGHUP into something to wait for. Create it before any thread.
 class StopSignals {
  public:
-  StopSignals();
+  // `also` is one more signal.
+  explicit StopSignals(int also = 0);
 
   // The signal's number, or 0 if none came in time.
   int Wait(absl::Duration timeout);

@@ -11,23 +11,22 @@ class Submitter : public Command {
  public:
   void Declare(Flags& flags) override {
     problem_.Declare(flags);
-    DeclareServer(flags, server_);
+    server_.Declare(flags);
     flags.Switch("--json", json_, "Print the summary as JSON");
   }
 
   absl::StatusOr<int> Run() override {
     ASSIGN_OR_RETURN(const ProblemFile loaded,
                      ProblemFile::Load(problem_.location, problem_.overrides));
-    ASSIGN_OR_RETURN(
-        const auto response,
-        Submit(SearchClient(Channel::Dial(ServerAddress(server_))), loaded, problem_.rescore));
+    ASSIGN_OR_RETURN(const Channel channel, server_.Dial());
+    ASSIGN_OR_RETURN(const auto response, Submit(SearchClient(channel), loaded, problem_.rescore));
     PrintSummary(response.summary(), json_);
     return kSuccess;
   }
 
  private:
   ProblemFlags problem_;
-  std::string server_;
+  ServerFlags server_;
   bool json_ = false;
 };
 

@@ -12,19 +12,8 @@
 
 namespace coppice {
 
-void DeclareServer(Flags& flags, std::string& flag) {
-  flags.Address("--server", flag,
-                absl::StrCat("The daemon. Default: $COPPICE_SERVER, or ", kDefaultAddress));
-}
-
-std::string ServerAddress(const std::string& flag) {
-  if (!flag.empty()) return flag;
-  const std::string variable = Environment("COPPICE_SERVER");
-  return variable.empty() ? kDefaultAddress : variable;
-}
-
 void Target::DeclarePlace(Flags& flags) {
-  DeclareServer(flags, server_);
+  server_.Declare(flags);
   flags.Text("--db", "FILE", database_,
              "A database, or the output folder of a run, in place of a daemon");
 }
@@ -36,23 +25,24 @@ void Target::Declare(Flags& flags) {
 
 absl::StatusOr<Session> Target::Connect(Access access) const {
   if (database_.empty()) {
-    const Channel channel = Channel::Dial(ServerAddress(server_));
+    ASSIGN_OR_RETURN(const Channel channel, server_.Dial());
     return Session{nullptr, channel, SearchClient(channel)};
   }
-  if (!server_.empty()) return absl::InvalidArgumentError("give --server or --db, not both");
+  if (server_.has_address()) return absl::InvalidArgumentError("give --server or --db, not both");
   std::error_code error;
   const fs::path path =
       fs::is_directory(database_, error) ? fs::path(database_) / "coppice.db" : fs::path(database_);
-  if (!fs::exists(path, error)) return absl::NotFoundError("there is no database " + path.string());
+  if (access != Access::kCreate && !fs::exists(path, error))
+    return absl::NotFoundError("there is no database " + path.string());
   auto daemon = Daemon::Start({.database = path, .read_only = access == Access::kRead});
   if (!daemon.ok() && absl::StrContains(daemon.status().message(), "in use"))
     return absl::Status(
         daemon.status().code(),
         MessageOf(daemon.status()) +
-            ". To steer a run while it goes on, use its dashboard; or start it with "
-            "--listen, and pass that address as --server");
+            ". Pass that one's address as --server. A run has one if it was started with --listen, "
+            "and can be steered from its dashboard");
   RETURN_IF_ERROR(daemon.status());
-  const Channel channel = {(*daemon)->InProcessChannel()};
+  const Channel channel = OwnChannel(**daemon);
   return Session{*std::move(daemon), channel, SearchClient(channel), "", path};
 }
 

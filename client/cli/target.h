@@ -3,15 +3,11 @@
 #include <memory>
 #include <string>
 
-#include "client/cli/command.h"
+#include "client/cli/server_flags.h"
 #include "coppice/search_client.h"
 #include "server/rpc/daemon.h"
 
 namespace coppice {
-
-void DeclareServer(Flags& flags, std::string& flag);
-// `--server`, else $COPPICE_SERVER, else the default.
-std::string ServerAddress(const std::string& flag);
 
 // A daemon, or a database file served from within this process.
 struct Session {
@@ -27,7 +23,12 @@ struct Session {
 // The flags that say where a command looks, and at which problem.
 class Target {
  public:
-  enum class Access { kRead, kWrite };
+  enum class Access {
+    kRead,
+    kWrite,
+    // Also makes a database that is missing.
+    kCreate
+  };
 
   void DeclarePlace(Flags& flags);
   // `DeclarePlace`, and an optional NAME.
@@ -41,13 +42,13 @@ class Target {
   void ShiftTo(std::string& argument) {
     if (argument.empty()) argument = std::exchange(name, "");
   }
-  bool IsGiven() const { return !server_.empty() || !database_.empty(); }
+  bool IsGiven() const { return server_.has_address() || !database_.empty(); }
   void UseDatabase(const std::string& path) { database_ = path; }
 
   std::string name;
 
  private:
-  std::string server_;
+  ServerFlags server_;
   std::string database_;
 };
 

@@ -10,7 +10,7 @@
 
 namespace coppice {
 
-// Where a command serves the dashboard.
+// Where a command serves the dashboard, and how it protects every address that it listens on.
 class WebFlags {
  public:
   enum class Usual {
@@ -26,14 +26,14 @@ class WebFlags {
   // Null if none is wanted.
   absl::StatusOr<std::unique_ptr<WebServer>> Start(Daemon& daemon) const;
   bool has_address() const { return !address_.empty(); }
+  const Exposure& exposure() const { return exposure_; }
 
  private:
   Usual usual_ = Usual::kOff;
   bool off_ = false;
   std::string address_;
   std::vector<std::string> host_names_;
+  Exposure exposure_;
 };
-
-void WarnUnlessLoopback(const std::string& address);
 
 }  // namespace coppice

@@ -2,15 +2,14 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_join.h"
 #include "base/errors.h"
-#include "base/problem/needs.h"
 #include "base/units.h"
 #include "client/cli/commands.h"
+#include "client/cli/offer_flags.h"
 #include "client/cli/problem_flags.h"
+#include "client/cli/server_flags.h"
 #include "client/cli/service_log.h"
 #include "client/cli/signals.h"
-#include "client/cli/target.h"
 #include "client/worker/worker.h"
 
 namespace coppice {
@@ -19,20 +18,21 @@ namespace {
 class WorkerHost : public Command {
  public:
   void Declare(Flags& flags) override {
-    DeclareServer(flags, server_);
-    flags.Choice("--role", role_, {"generate", "verify", "judge"}, "Required");
-    flags.Number("--slots", slots_, 1, 4096, "Tasks at once. Default: 1");
+    server_.Declare(flags);
+    offer_.Declare(flags);
+    flags.Switch("--only-labelled", offer_.only_labelled,
+                 "Take only stages that ask for a label, to keep a scarce machine for them");
     flags.Text("--api-base", "URL", options_.endpoint.api_base,
                "The models' endpoint. Default: $OPENAI_BASE_URL, or OpenAI's");
-    flags.List("--allow", "WORD,...", allowed_,
-               "What problems may have here: " + absl::StrJoin(kPermissions, ", "));
-    flags.List("--label", "WORD,...", options_.labels, "Labels that stages can ask for");
-    flags.List("--problem", "NAME,...", options_.problems, "Work on these problems only");
     flags.Text(
         "--name", "NAME", options_.name,
         "A worker restarted under its name frees its old tasks at once. Default: a new name");
-    flags.Text("--lease-ttl", "TIME", ttl_,
+    flags.Span("--lease-ttl", options_.lease_ttl,
                "Its tasks go to others after this long in silence. Default: 30s");
+    flags.Span("--idle-exit", idle_exit_, "End after this long with no task. Default: never");
+    flags.Switch(
+        "--preemptible", options_.preemptible,
+        "On SIGTERM, give back all but the model calls in flight. SIGUSR1 finishes them all");
     flags.Text(
         "--state", "DIR", state_,
         "For cached files, scratch space and undelivered results. Default: ~/.local/state/coppice");
@@ -41,56 +41,51 @@ class WorkerHost : public Command {
   }
 
   absl::StatusOr<int> Run() override {
-    RETURN_IF_ERROR(CompleteOptions());
-    StopSignals signals;
+    ASSIGN_OR_RETURN(options_.offer, offer_.Offer());
+    options_.slots = static_cast<int>(offer_.slots.value_or(1));
+    options_.state_folder = state_.empty() ? DefaultStateFolder() : fs::path(state_);
+    options_.sandbox = {.kind = sandbox_.kind(),
+                        .hidden = server_.SecretFiles(),
+                        .trust_program_paths = std::ranges::count(offer_.allowed, "paths") > 0};
+    StopSignals signals(SIGUSR1);
     log_.Start();
-    ASSIGN_OR_RETURN(const auto worker,
-                     LocalWorker::Start(Channel::Dial(ServerAddress(server_)), options_));
-    for (bool draining = false; !worker->AwaitEnd(absl::ZeroDuration());) {
-      if (signals.Wait(absl::Milliseconds(draining ? 20 : 500)) == 0) continue;
-      if (std::exchange(draining, true)) break;
-      spdlog::info("finishing the tasks in hand; a second signal gives them back");
-      worker->Drain();
-    }
+    ASSIGN_OR_RETURN(const Channel channel, server_.Dial());
+    ASSIGN_OR_RETURN(const auto worker, LocalWorker::Start(channel, options_));
+    Attend(*worker, signals);
     RETURN_IF_ERROR(worker->failure());
     return kSuccess;
   }
 
  private:
-  absl::Status CompleteOptions() {
-    if (role_.empty())
-      return absl::InvalidArgumentError("--role is required: generate, verify or judge");
-    const auto ttl = ParseDuration(ttl_);
-    if (!ttl)
-      return absl::InvalidArgumentError("--lease-ttl: `" + ttl_ + "` is not a time such as `30s`");
-    for (const std::string& word : allowed_) {
-      if (std::ranges::find(kPermissions, word) == kPermissions.end()) {
-        return absl::InvalidArgumentError("--allow: `" + word + "` is not one of " +
-                                          absl::StrJoin(kPermissions, ", "));
+  void Attend(LocalWorker& worker, StopSignals& signals) const {
+    bool draining = false;
+    for (bool told_to_stop = false; !worker.AwaitEnd(absl::ZeroDuration());) {
+      const int signal = signals.Wait(absl::Milliseconds(draining ? 20 : 500));
+      if (signal == 0) {
+        if (draining || worker.IdleFor() < idle_exit_) continue;
+        spdlog::info("ending, after {} with no task", FormatSpan(idle_exit_));
+      } else if (signal == SIGUSR1) {
+        spdlog::info("finishing the tasks in hand");
+      } else if (std::exchange(told_to_stop, true)) {
+        return;
+      } else if (signal == SIGTERM && options_.preemptible) {
+        spdlog::info("pre-empted: giving back all but the model calls in flight");
+        worker.Preempt();
+      } else {
+        spdlog::info("finishing the tasks in hand; a second signal gives them back");
       }
-      options_.labels.push_back(PermissionLabel(word));
+      draining = true;
+      worker.Drain();
     }
-    options_.role = role_ == "generate" ? v1::ROLE_GENERATE
-                    : role_ == "judge"  ? v1::ROLE_JUDGE
-                                        : v1::ROLE_VERIFY;
-    options_.slots = static_cast<int>(slots_.value_or(1));
-    options_.lease_ttl = *ttl;
-    options_.state_folder = state_.empty() ? DefaultStateFolder() : fs::path(state_);
-    options_.sandbox = {
-        .kind = sandbox_.kind(),
-        .trust_program_paths = std::ranges::find(allowed_, "paths") != allowed_.end()};
-    return absl::OkStatus();
   }
 
   LocalWorker::Options options_;
+  ServerFlags server_;
+  OfferFlags offer_;
   SandboxFlag sandbox_;
   ServiceLog log_;
-  std::string server_;
-  std::string role_;
   std::string state_;
-  std::string ttl_ = "30s";
-  std::optional<int64_t> slots_;
-  std::vector<std::string> allowed_;
+  absl::Duration idle_exit_ = absl::InfiniteDuration();
 };
 
 }  // namespace

@@ -6,11 +6,14 @@
 #include <stop_token>
 #include <string>
 
+#include "absl/strings/match.h"
 #include "absl/time/clock.h"
 #include "base/errors.h"
 #include "base/wire/status.h"
+#include "base/wire/transport.h"
+#include "coppice/channel.h"
 
-// How both clients make a call.
+// How the clients make a call.
 namespace coppice {
 
 struct CallOptions {
@@ -22,8 +25,9 @@ struct CallOptions {
 
 class Call {
  public:
-  Call(const std::string& address, const CallOptions& options)
-      : address_(address), on_stop_(options.stop, [this] { context_.TryCancel(); }) {
+  Call(const Channel& channel, const CallOptions& options)
+      : channel_(channel), on_stop_(options.stop, [this] { context_.TryCancel(); }) {
+    Authorize(context_, channel.token);
     if (options.timeout != absl::InfiniteDuration())
       context_.set_deadline(absl::ToChronoTime(absl::Now() + options.timeout));
     context_.set_wait_for_ready(options.wait_for_daemon);
@@ -34,11 +38,18 @@ class Call {
   // A daemon that cannot be reached, or does not answer in time, is UNAVAILABLE.
   absl::Status Conclude(const grpc::Status& wire) const {
     absl::Status status = FromWire(wire);
+    if (absl::IsUnauthenticated(status) && channel_.token.empty())
+      return Error(ReasonOf(status), status.message(), ": give --token-file, or set COPPICE_TOKEN");
     if (ReasonOf(status) != v1::ERROR_REASON_UNSPECIFIED ||
         !(absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status)))
       return status;
-    return absl::UnavailableError(
-        absl::StrCat("no daemon answers at ", address_, " (", status.message(), ")"));
+    const bool hung_up = absl::StrContains(status.message(), "Socket closed") ||
+                         absl::StrContains(status.message(), "andshake") ||
+                         absl::StrContains(status.message(), "Peer name");
+    return absl::UnavailableError(absl::StrCat(
+        "no daemon answers at ", channel_.address, " (", status.message(), ")",
+        hung_up ? ". If one is up, see that --tls-ca, --tls-cert and the host's name fit its TLS"
+                : ""));
   }
 
   template <typename Stub, typename Request, typename Response>
@@ -62,7 +73,7 @@ class Call {
   }
 
  private:
-  std::string address_;
+  const Channel& channel_;
   grpc::ClientContext context_;
   std::stop_callback<std::function<void()>> on_stop_;
 };

@@ -25,13 +25,13 @@ struct SearchClient::Stub {
 };
 
 SearchClient::SearchClient(const Channel& channel)
-    : address_(channel.address),
+    : channel_(channel),
       stub_(std::make_shared<Stub>(v1::SearchService::Stub(channel.grpc),
                                    v1::ViewService::Stub(channel.grpc))) {}
 
 #define COPPICE_UNARY(Name)                                                                       \
   absl::StatusOr<v1::Name##Response> SearchClient::Send(const v1::Name##Request& request) const { \
-    return Call(address_, {kTimeout})                                                             \
+    return Call(channel_, {kTimeout})                                                             \
         .Unary(stub_->calls, &v1::SearchService::Stub::Name, request);                            \
   }
 COPPICE_UNARY(SubmitProblem)
@@ -66,19 +66,20 @@ COPPICE_UNARY(FindMissingBlobs)
 
 #define COPPICE_VIEW(Name)                                                                        \
   absl::StatusOr<v1::Name##Response> SearchClient::Send(const v1::Name##Request& request) const { \
-    return Call(address_, {kTimeout}).Unary(stub_->views, &v1::ViewService::Stub::Name, request); \
+    return Call(channel_, {kTimeout}).Unary(stub_->views, &v1::ViewService::Stub::Name, request); \
   }
 COPPICE_VIEW(GetDaemon)
 COPPICE_VIEW(GetCursor)
 COPPICE_VIEW(ListNodes)
 COPPICE_VIEW(GetFunnel)
 COPPICE_VIEW(ListWorkers)
+COPPICE_VIEW(GetDemand)
 #undef COPPICE_VIEW
 
 absl::Status SearchClient::StreamCandidates(
     const v1::StreamCandidatesRequest& request, const std::stop_token& stop,
     const std::function<void(const v1::StreamCandidatesResponse&)>& take) const {
-  Call call(address_, {.stop = stop});
+  Call call(channel_, {.stop = stop});
   return call.Drain(stub_->calls.StreamCandidates(call.context(), request),
                     [&](const v1::StreamCandidatesResponse& item) {
                       take(item);
@@ -89,7 +90,7 @@ absl::Status SearchClient::StreamCandidates(
 absl::Status SearchClient::StreamEvents(const v1::StreamEventsRequest& request,
                                         const std::stop_token& stop,
                                         const std::function<void(const v1::Event&)>& take) const {
-  Call call(address_, {.stop = stop});
+  Call call(channel_, {.stop = stop});
   return call.Drain(stub_->calls.StreamEvents(call.context(), request),
                     [&](const v1::StreamEventsResponse& response) {
                       take(response.event());
@@ -118,7 +119,7 @@ absl::Status SearchClient::DownloadFile(const v1::File& file, const fs::path& pa
                    Open(path, O_WRONLY | O_CREAT | O_TRUNC, file.executable() ? 0777 : 0666));
   v1::DownloadBlobRequest request;
   request.set_hash(file.hash());
-  Call call(address_, {});
+  Call call(channel_, {});
   return call.Drain(
       stub_->calls.DownloadBlob(call.context(), request),
       [&](const v1::DownloadBlobResponse& chunk) { return WriteAll(target, chunk.data()); });
@@ -126,7 +127,7 @@ absl::Status SearchClient::DownloadFile(const v1::File& file, const fs::path& pa
 
 absl::Status SearchClient::UploadFile(const v1::File& file, const fs::path& path) const {
   ASSIGN_OR_RETURN(const Fd source, Open(path, O_RDONLY));
-  Call call(address_, {});
+  Call call(channel_, {});
   v1::UploadBlobResponse response;
   const auto stream = stub_->calls.UploadBlob(call.context(), &response);
   v1::UploadBlobRequest request;

@@ -34,7 +34,8 @@ void Outbox::Deliver(const v1::ReportResultRequest& report, const std::stop_toke
 
   if (status.ok()) {
     unlink(file.c_str());
-  } else if (IsPassing(status)) {
+  } else if (IsPassing(status) || absl::IsUnauthenticated(status) ||
+             absl::IsPermissionDenied(status)) {
     spdlog::warn("a result waits in {} for the next worker to deliver", file.string());
   } else {
     const fs::path refused = fs::path(file).replace_extension(".refused");

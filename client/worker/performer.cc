@@ -37,7 +37,8 @@ absl::StatusOr<v1::ReportResultRequest> Attempt(Performer& performer, const v1::
   auto bundle = performer.bundles.Get(lease, stop);
   while (IsPassing(bundle.status()) && Sleep(absl::Milliseconds(100), stop))
     bundle = performer.bundles.Get(lease, stop);
-  if (IsPassing(bundle.status()) || ReasonOf(bundle.status()) == v1::ERROR_REASON_NOT_LEASED)
+  if (IsPassing(bundle.status()) || absl::IsUnauthenticated(bundle.status()) ||
+      ReasonOf(bundle.status()) == v1::ERROR_REASON_NOT_LEASED)
     return absl::CancelledError("stopped");
   RETURN_IF_ERROR(bundle.status());
   if (lease.has_comparison()) return CompareWithModel(lease.comparison(), place(**bundle));

@@ -18,6 +18,7 @@ namespace {
 constexpr absl::Duration kPollWait = absl::Seconds(30);
 // Also how soon the work of a cancelled problem stops.
 constexpr absl::Duration kLongestHeartbeatGap = absl::Seconds(3);
+constexpr absl::Duration kSignalSpread = absl::Milliseconds(250);
 constexpr absl::Duration kBriefly = absl::Seconds(1);
 
 std::string UniqueName(v1::Role role) {
@@ -34,7 +35,7 @@ absl::StatusOr<std::unique_ptr<LocalWorker>> LocalWorker::Start(const Channel& c
   options.sandbox.scratch = state.scratch();
   options.sandbox.hidden.push_back(state.root());
   std::unique_ptr<LocalWorker> worker(new LocalWorker(channel, options, std::move(state)));
-  if (options.role == v1::ROLE_VERIFY) {
+  if (options.offer.role() == v1::ROLE_VERIFY) {
     ASSIGN_OR_RETURN(Sandbox sandbox, Sandbox::Create(options.sandbox));
     worker->performer_.stages = std::make_unique<StageRunner>(std::move(sandbox));
   }
@@ -55,19 +56,15 @@ LocalWorker::LocalWorker(const Channel& channel, const Options& options, StateFo
     : state_(std::move(state)),
       client_(channel),
       outbox_(client_, state_.outbox()),
-      performer_{{client_, state_.blobs()}, state_.scratch(), options.endpoint, options.sandbox} {
-  registration_.mutable_worker()->set_name(options.name.empty() ? UniqueName(options.role)
+      performer_{{client_, state_.blobs()}, state_.scratch(), options.endpoint, options.sandbox},
+      preemptible_(options.preemptible),
+      last_busy_(Now()) {
+  registration_.mutable_worker()->set_name(options.name.empty() ? UniqueName(options.offer.role())
                                                                 : options.name);
   registration_.mutable_worker()->set_instance(RandomId());
   registration_.set_slots(options.slots);
   *registration_.mutable_lease_ttl() = ToProto(options.lease_ttl);
-  v1::Offer& offer = *registration_.mutable_offer();
-  offer.set_role(options.role);
-  if (options.role != v1::ROLE_JUDGE) offer.add_names(kBuiltinCommand);
-  if (options.role != v1::ROLE_VERIFY) offer.add_names(kBuiltinModel);
-  if (options.role == v1::ROLE_GENERATE) offer.add_names(kBuiltinMutate);
-  offer.mutable_labels()->Assign(options.labels.begin(), options.labels.end());
-  offer.mutable_problems()->Assign(options.problems.begin(), options.problems.end());
+  OfferBuiltins(*registration_.mutable_offer() = options.offer);
 }
 
 LocalWorker::~LocalWorker() {
@@ -82,9 +79,19 @@ LocalWorker::~LocalWorker() {
 
 void LocalWorker::Drain() { draining_.request_stop(); }
 
-void LocalWorker::Abort() {
+void LocalWorker::Preempt() {
   Drain();
+  preempting_.request_stop();
+}
+
+void LocalWorker::Abort() {
+  Preempt();
   aborting_.request_stop();
+}
+
+absl::Duration LocalWorker::IdleFor() {
+  const absl::MutexLock lock(&mutex_);
+  return held_.empty() ? Now() - last_busy_ : absl::ZeroDuration();
 }
 
 bool LocalWorker::AwaitEnd(absl::Duration timeout) {
@@ -142,16 +149,24 @@ absl::Status LocalWorker::Register() {
 
 void LocalWorker::Work(const v1::Lease& lease) {
   const bool judges = registration_.offer().role() == v1::ROLE_JUDGE;
+  const bool agent =
+      lease.brief().generator().has_agent() || lease.comparison().judge().steps() > 0;
+  const bool one_call = (judges || lease.brief().generator().has_model()) && !agent;
   std::stop_source stop;
-  const std::stop_callback on_abort(aborting_.get_token(), [&] { stop.request_stop(); });
+  const std::stop_callback on_abort((one_call ? aborting_ : preempting_).get_token(),
+                                    [&] { stop.request_stop(); });
   {
     const absl::MutexLock lock(&mutex_);
-    const bool agent =
-        lease.brief().generator().has_agent() || lease.comparison().judge().steps() > 0;
-    held_[lease.token()] =
-        (judges || lease.brief().generator().has_model()) && !agent ? std::stop_source() : stop;
+    held_[lease.token()] = one_call ? std::stop_source() : stop;
   }
-  if (const auto report = performer_.Perform(lease, stop.get_token())) {
+  auto report = performer_.Perform(lease, stop.get_token());
+  // The scheduler's signal may have reached the candidate first, which is no failure of its own.
+  if (preemptible_ && !one_call && report && report->usage().ByteSizeLong() == 0 &&
+      (report->has_fault() || report->verdict().has_failure() ||
+       report->proposal().has_failure()) &&
+      !Sleep(kSignalSpread, preempting_.get_token()))
+    report.reset();
+  if (report) {
     if (report->has_fault() && !client_.address().empty())
       spdlog::warn("{}: {}", lease.problem(), OneLine(report->fault().message(), 1000));
     outbox_.Deliver(*report, draining_.get_token());
@@ -163,6 +178,7 @@ void LocalWorker::Work(const v1::Lease& lease) {
   }
   const absl::MutexLock lock(&mutex_);
   held_.erase(lease.token());
+  last_busy_ = Now();
 }
 
 void LocalWorker::SendHeartbeats(const std::stop_token& stop) {

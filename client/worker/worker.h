@@ -22,14 +22,13 @@ namespace coppice {
 class LocalWorker {
  public:
   struct Options {
-    v1::Role role = v1::ROLE_UNSPECIFIED;
+    // Its `names` are filled in here.
+    v1::Offer offer;
     // Default: one that no other process has.
     std::string name;
     int slots = 1;
-    // The `allow:` labels too.
-    std::vector<std::string> labels;
-    // Only these; or any.
-    std::vector<std::string> problems;
+    // A scheduler may signal all its processes at once, and `Preempt` will follow.
+    bool preemptible = false;
     absl::Duration lease_ttl = absl::Seconds(30);
     fs::path state_folder;
     Endpoint endpoint;
@@ -43,8 +42,13 @@ class LocalWorker {
 
   // Takes no new task. Results that the daemon is not there to take are left on disk.
   void Drain();
-  // Also stops the tasks in hand, and gives them back.
+  // Also stops the tasks in hand and gives them back, but for single model calls.
+  void Preempt();
+  // Those too.
   void Abort();
+
+  // Since it last held a task.
+  absl::Duration IdleFor();
   // Whether every slot has ended, after waiting up to `timeout`.
   bool AwaitEnd(absl::Duration timeout);
   // Why it ended without being told to.
@@ -65,13 +69,16 @@ class LocalWorker {
   Performer performer_;
   v1::RegisterWorkerRequest registration_;
   std::stop_source draining_;
+  std::stop_source preempting_;
   std::stop_source aborting_;
+  const bool preemptible_;
   std::atomic<bool> attached_ = false;
   std::atomic<bool> said_waiting_ = false;
 
   absl::Mutex mutex_;
   // By token. Each stops its task, unless that is one model call, which is paid for either way.
   std::map<std::string, std::stop_source> held_ ABSL_GUARDED_BY(mutex_);
+  absl::Time last_busy_ ABSL_GUARDED_BY(mutex_);
   int running_slots_ ABSL_GUARDED_BY(mutex_) = 0;
   absl::Status failure_ ABSL_GUARDED_BY(mutex_);
 

@@ -60,7 +60,8 @@ void Verify(const coppice::WorkerClient& worker) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const auto channel = coppice::Channel::Dial(argc > 1 ? argv[1] : coppice::kDefaultAddress);
+  const auto channel = OrExit(coppice::Channel::Dial(argc > 1 ? argv[1] : coppice::kDefaultAddress,
+                                                     coppice::Credentials::FromEnvironment()));
   const coppice::SearchClient owner(channel);
   Submit(owner);
   Verify(coppice::WorkerClient(channel));

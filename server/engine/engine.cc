@@ -124,9 +124,10 @@ void Engine::Run() {
 }
 
 bool Engine::TakeGroup(std::vector<Job>& group) {
-  const absl::Time wake =
+  absl::Time wake =
       core_ == nullptr ? refuse_until_ : std::min(core_->NextWake(), polls_.NextDeadline());
   const absl::MutexLock lock(&mutex_);
+  if (!health_.ok()) wake = std::min(wake, std::max(next_probe_, refuse_until_));
   if (queue_.empty() && !stopping_) queued_.WaitWithTimeout(&mutex_, wake - Now());
   for (size_t bytes = 0;
        !queue_.empty() && bytes < kMaxGroupBytes && group.size() < kMaxGroupJobs;) {
@@ -152,6 +153,7 @@ absl::Status Engine::Commit(std::vector<Job>& group, bool closing) {
     core_->Flush(closing);
     cursor = database_.journal().Cursor();
   });
+  const bool wrote = status.ok() && (database_.writer().RowsChanged() != rows_before || Probe());
 
   const absl::MutexLock lock(&mutex_);
   effort_ = {effort_.commits + 1, effort_.time + (Now() - now)};
@@ -163,12 +165,19 @@ absl::Status Engine::Commit(std::vector<Job>& group, bool closing) {
     refuse_until_ = Now() + kPauseAfterFailure;
     return status;
   }
-  if (!health_.ok() && database_.writer().RowsChanged() != rows_before) {
+  if (!health_.ok() && wrote) {
     spdlog::info("the database works again");
     health_ = absl::OkStatus();
   }
   if (std::exchange(cursor_, cursor) != cursor) committed_.SignalAll();
   return status;
+}
+
+// A load balancer keeps callers away from a daemon that is unwell, so it must find out by itself.
+bool Engine::Probe() {
+  if (Now() < next_probe_ || ReasonOf(Health()) != v1::ERROR_REASON_STORAGE_FAILED) return false;
+  next_probe_ = Now() + kPauseAfterFailure;
+  return database_.Probe().ok();
 }
 
 void Engine::Apply(Job& job) {

@@ -74,6 +74,8 @@ class Engine {
   // Returns false with the last group.
   bool TakeGroup(std::vector<Job>& group);
   absl::Status Commit(std::vector<Job>& group, bool closing);
+  // Whether a disk that had failed now takes a write.
+  bool Probe();
   void Apply(Job& job);
 
   storage::Database& database_;
@@ -83,6 +85,7 @@ class Engine {
   std::unique_ptr<Core> core_;
   ParkedPolls polls_;
   absl::Time refuse_until_ = absl::InfinitePast();
+  absl::Time next_probe_ = absl::InfinitePast();
 
   absl::Mutex mutex_;
   absl::CondVar queued_;

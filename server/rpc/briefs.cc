@@ -182,10 +182,11 @@ absl::StatusOr<v1::Lease> DescribeLease(Backend& backend, const stored::Lease& l
   return described;
 }
 
-absl::Status WithAccess(Backend& backend, const std::string& token,
+absl::Status WithAccess(Backend& backend, const Caller& caller, const std::string& token,
                         absl::FunctionRef<absl::Status(const Access&)> use) {
   return backend.database.Read([&](storage::Reader& reader) -> absl::Status {
     ASSIGN_OR_RETURN(const stored::Lease lease, FindLease(reader, token));
+    RETURN_IF_ERROR(caller.RequireLease(lease));
     if (lease.state() != stored::LEASE_STATE_LIVE)
       return Error(v1::ERROR_REASON_NOT_LEASED, "the lease has ended");
     return use(

@@ -8,7 +8,7 @@ namespace coppice {
 absl::StatusOr<v1::Lease> DescribeLease(Backend& backend, const stored::Lease& lease);
 
 // Calls `use` with the files that a live lease may see.
-absl::Status WithAccess(Backend& backend, const std::string& token,
+absl::Status WithAccess(Backend& backend, const Caller& caller, const std::string& token,
                         absl::FunctionRef<absl::Status(const Access&)> use);
 
 }  // namespace coppice

@@ -3,15 +3,60 @@
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
 
 #include <chrono>
 #include <mutex>
 
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "base/limits.h"
+#include "base/wire/addresses.h"
 #include "base/wire/transport.h"
 #include "server/rpc/services.h"
 
 namespace coppice {
+namespace {
+
+void SetLimits(grpc::ServerBuilder& builder) {
+  builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(2 * kGiB).SetMaxThreads(4096));
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, 10'000);
+  // Or a second daemon would share the port, and get some of the calls.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMillis);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
+                             kKeepaliveMillis / 4);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+}
+
+absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> CredentialsFor(const Exposure& exposure) {
+  ASSIGN_OR_RETURN(const Tls tls, ReadTls(exposure.tls));
+  if (!exposure.has_tls()) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options(
+      tls.authority.empty() ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
+                            : GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  options.pem_root_certs = tls.authority;
+  options.pem_key_cert_pairs.push_back({tls.key, tls.certificate});
+  return grpc::SslServerCredentials(options);
+}
+
+// gRPC removes whatever socket has the path, even one that another daemon is serving.
+absl::Status RequireFreeSocket(absl::string_view path) {
+  sockaddr_un address = {.sun_family = AF_UNIX};
+  if (path.size() >= sizeof(address.sun_path))
+    return absl::InvalidArgumentError("the path of a Unix socket may have 107 bytes");
+  path.copy(address.sun_path, path.size());
+  const Fd probe(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  return connect(probe.get(), reinterpret_cast<sockaddr*>(&address), sizeof(address)) == 0
+             ? absl::UnavailableError(absl::StrCat("the socket ", path, " is in use"))
+             : absl::OkStatus();
+}
+
+}  // namespace
 
 struct Daemon::Parts {
   std::unique_ptr<storage::Database> database;
@@ -40,36 +85,48 @@ absl::StatusOr<std::unique_ptr<Daemon>> Daemon::Start(const Options& options) {
     ASSIGN_OR_RETURN(parts.engine, Engine::Start(*parts.database));
   }
   parts.backend = std::make_unique<Backend>(*parts.database, parts.engine.get());
-  parts.services.push_back(MakeSearchService(*parts.backend));
-  parts.services.push_back(MakeViewService(*parts.backend));
+  RETURN_IF_ERROR(parts.backend->guard.Reload());
+  for (const auto make : {MakeSearchService, MakeViewService, MakeAdminService})
+    parts.services.push_back(make(*parts.backend));
   if (!options.read_only) parts.services.push_back(MakeWorkerService(*parts.backend));
+  RETURN_IF_ERROR(daemon->Listen(options));
+  for (const char* service : {"Search", "View", "Admin", "Worker"})
+    parts.server->GetHealthCheckService()->SetServingStatus(
+        absl::StrCat("coppice.v1.", service, "Service"), true);
+  return daemon;
+}
 
+absl::Status Daemon::Listen(const Options& options) {
   grpc::ServerBuilder builder;
-  for (const auto& service : parts.services) builder.RegisterService(service.get());
-  builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
-  // Or a second daemon would share the port, and get some of the calls.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMillis);
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
-                             kKeepaliveMillis / 4);
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
-  int port = 0;
-  if (!options.listen.empty())
-    builder.AddListeningPort(options.listen, grpc::InsecureServerCredentials(), &port);
-  parts.server = builder.BuildAndStart();
-  if (parts.server == nullptr) {
+  for (const auto& service : parts_->services) builder.RegisterService(service.get());
+  SetLimits(builder);
+  ASSIGN_OR_RETURN(const auto credentials, CredentialsFor(options.exposure));
+  addresses_ = options.listen;
+  std::vector<int> ports(addresses_.size());
+  for (size_t i = 0; i < addresses_.size(); ++i) {
+    RETURN_IF_ERROR(options.exposure.Permit(addresses_[i], HasTokens()));
+    if (absl::string_view path = addresses_[i]; absl::ConsumePrefix(&path, kUnixPrefix)) {
+      RETURN_IF_ERROR(RequireFreeSocket(path));
+      builder.AddListeningPort(addresses_[i], grpc::InsecureServerCredentials());
+    } else {
+      builder.AddListeningPort(addresses_[i], credentials, &ports[i]);
+    }
+  }
+  // A socket takes its mode as it is made.
+  const mode_t usual = umask(0777 & ~kOwnerOnly);
+  parts_->server = builder.BuildAndStart();
+  umask(usual);
+  if (parts_->server == nullptr) {
     return absl::UnavailableError(
-        absl::StrCat("cannot listen on ", options.listen,
+        absl::StrCat("cannot listen on ", absl::StrJoin(addresses_, " and "),
                      ": the address is in use, or is not one of this machine"));
   }
-  for (const char* service :
-       {"coppice.v1.SearchService", "coppice.v1.ViewService", "coppice.v1.WorkerService"}) {
-    parts.server->GetHealthCheckService()->SetServingStatus(service, true);
+  for (size_t i = 0; i < addresses_.size(); ++i) {
+    if (ports[i] != 0)
+      addresses_[i] =
+          absl::StrCat(addresses_[i].substr(0, addresses_[i].rfind(':')), ":", ports[i]);
   }
-  if (!options.listen.empty())
-    daemon->address_ = absl::StrCat(options.listen.substr(0, options.listen.rfind(':')), ":", port);
-  return daemon;
+  return absl::OkStatus();
 }
 
 Daemon::~Daemon() {
@@ -83,6 +140,14 @@ Daemon::~Daemon() {
 std::shared_ptr<grpc::Channel> Daemon::InProcessChannel() {
   return parts_->server->InProcessChannel(ClientArguments());
 }
+
+const std::string& Daemon::own_secret() const { return parts_->backend->guard.own_secret(); }
+
+absl::Status Daemon::Authenticate(const std::string& secret) {
+  return parts_->backend->guard.Identify(secret).status();
+}
+
+bool Daemon::HasTokens() { return parts_->backend->guard.HasTokens(); }
 
 absl::Status Daemon::Health() {
   return parts_->engine == nullptr ? absl::OkStatus() : parts_->engine->Health();

@@ -2,9 +2,11 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "base/files.h"
+#include "server/rpc/exposure.h"
 
 namespace grpc {
 class Channel;
@@ -18,8 +20,10 @@ class Daemon {
  public:
   struct Options {
     fs::path database;
-    // HOST:PORT, where port 0 picks a free one. Empty: this process alone can call.
-    std::string listen;
+    // Each is HOST:PORT, where port 0 picks a free one, or unix:PATH. None: this process alone can
+    // call.
+    std::vector<std::string> listen;
+    Exposure exposure;
     // Serves the owners' reads from a file that another process may be writing.
     bool read_only = false;
   };
@@ -28,8 +32,13 @@ class Daemon {
   ~Daemon();
 
   std::shared_ptr<grpc::Channel> InProcessChannel();
-  // HOST:PORT, with the port that was bound.
-  const std::string& address() const { return address_; }
+  // With it, this process has every right.
+  const std::string& own_secret() const;
+  // BAD_TOKEN for a secret with which no call would be taken.
+  absl::Status Authenticate(const std::string& secret);
+  bool HasTokens();
+  // With the ports that were bound.
+  const std::vector<std::string>& addresses() const { return addresses_; }
   // Not OK while writes fail.
   absl::Status Health();
 
@@ -37,9 +46,10 @@ class Daemon {
   struct Parts;
 
   Daemon();
+  absl::Status Listen(const Options& options);
 
   std::unique_ptr<Parts> parts_;
-  std::string address_;
+  std::vector<std::string> addresses_;
 };
 
 }  // namespace coppice

@@ -14,8 +14,11 @@ constexpr absl::Duration kFilePollInterval = absl::Milliseconds(200);
 
 }  // namespace
 
-absl::Status Feed::Run(Backend& backend) {
+absl::Status Feed::Run(Backend& backend, const Caller& caller) {
+  if (problem.empty() && caller.IsLimited())
+    return Error(v1::ERROR_REASON_FORBIDDEN, "a token with namespaces must name a problem");
   while (true) {
+    RETURN_IF_ERROR(backend.guard.Recheck(caller));
     bool caught_up = true;
     bool finished = false;
     RETURN_IF_ERROR(backend.database.Read([&](storage::Reader& reader) -> absl::Status {
@@ -24,6 +27,7 @@ absl::Status Feed::Run(Backend& backend) {
           Require(cursor >= 0 && cursor <= newest, "after_cursor is not one of this database"));
       int64_t problem_id = 0;
       if (!problem.empty()) {
+        RETURN_IF_ERROR(caller.RequireProblem(reader, problem));
         ASSIGN_OR_RETURN(const stored::Progress progress, reader.RequireProgress(problem));
         problem_id = progress.problem_id();
         finished = progress.summary().state() == v1::PROBLEM_STATE_FINISHED;

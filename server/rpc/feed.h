@@ -20,7 +20,8 @@ struct Feed {
   // Sends what was kept. Returns false once the reader has gone.
   std::function<bool()> send;
 
-  absl::Status Run(Backend& backend);
+  // Ends when the caller may no longer read it.
+  absl::Status Run(Backend& backend, const Caller& caller);
 };
 
 }  // namespace coppice

@@ -85,14 +85,19 @@ Pending<Response> Steer(Backend& backend, const Request& request,
 
 }  // namespace
 
-Pending<v1::SubmitProblemResponse> Start(Backend& backend,
+Pending<v1::SubmitProblemResponse> Start(Backend& backend, const Caller& caller,
                                          const v1::SubmitProblemRequest& request) {
-  auto submission = PrepareSubmission(backend, request);
-  if (!submission.ok()) return Refused<v1::SubmitProblemResponse>(submission.status());
-  return Post<v1::SubmitProblemResponse>(backend, request,
-                                         [ready = *std::move(submission)](Core& core) mutable {
-                                           return core.Submit(std::move(ready));
-                                         });
+  using Response = v1::SubmitProblemResponse;
+  auto submission = PrepareSubmission(backend, caller, request);
+  if (!submission.ok()) return Refused<Response>(submission.status());
+  return Post<Response>(
+      backend, request,
+      [caller, ready = *std::move(submission)](Core& core) mutable -> absl::StatusOr<Response> {
+        // Meanwhile another may have taken the name, or deleted a problem with these files.
+        RETURN_IF_ERROR(caller.RequireProblem(core.journal(), ready.problem.name()));
+        RETURN_IF_ERROR(FillSizes(core.journal(), ready.problem));
+        return core.Submit(std::move(ready));
+      });
 }
 
 Pending<v1::PauseProblemResponse> Start(Backend& backend, const v1::PauseProblemRequest& request) {

@@ -10,7 +10,8 @@ namespace coppice::mutations {
 template <typename Response>
 using Pending = std::future<absl::StatusOr<Response>>;
 
-Pending<v1::SubmitProblemResponse> Start(Backend& backend, const v1::SubmitProblemRequest& request);
+Pending<v1::SubmitProblemResponse> Start(Backend& backend, const Caller& caller,
+                                         const v1::SubmitProblemRequest& request);
 Pending<v1::PauseProblemResponse> Start(Backend& backend, const v1::PauseProblemRequest& request);
 Pending<v1::ResumeProblemResponse> Start(Backend& backend, const v1::ResumeProblemRequest& request);
 Pending<v1::CancelProblemResponse> Start(Backend& backend, const v1::CancelProblemRequest& request);

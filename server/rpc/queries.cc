@@ -53,11 +53,12 @@ absl::Status Answer(Reader& reader, const v1::GetProblemRequest& request,
   return absl::OkStatus();
 }
 
-absl::Status Answer(Reader& reader, const v1::ListProblemsRequest& request,
+absl::Status Answer(Reader& reader, const Caller& caller, const v1::ListProblemsRequest& request,
                     v1::ListProblemsResponse& response) {
   ASSIGN_OR_RETURN(auto page, Page<v1::ListProblemsResponse>::Open(request, response));
   reader.VisitProgress(page.last_id(), [&](const stored::Progress& progress) {
-    return page.Add(progress.problem_id(), progress.summary(), *response.mutable_summaries());
+    return !caller.Reaches(progress.summary().namespace_()) ||
+           page.Add(progress.problem_id(), progress.summary(), *response.mutable_summaries());
   });
   response.set_cursor(reader.Cursor());
   return absl::OkStatus();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "absl/status/status.h"
+#include "server/access/caller.h"
 #include "storage/reader.h"
 
 // The calls that only read. Each answers from the one moment that its reader sees.
@@ -10,7 +11,7 @@ using storage::Reader;
 
 absl::Status Answer(Reader& reader, const v1::GetProblemRequest& request,
                     v1::GetProblemResponse& response);
-absl::Status Answer(Reader& reader, const v1::ListProblemsRequest& request,
+absl::Status Answer(Reader& reader, const Caller& caller, const v1::ListProblemsRequest& request,
                     v1::ListProblemsResponse& response);
 absl::Status Answer(Reader& reader, const v1::GetSummaryRequest& request,
                     v1::GetSummaryResponse& response);

@@ -194,11 +194,13 @@ absl::Status CheckUsage(const v1::Usage& usage) {
 
 }  // namespace
 
-absl::StatusOr<Report> PrepareReport(Backend& backend, const v1::ReportResultRequest& request) {
+absl::StatusOr<Report> PrepareReport(Backend& backend, const Caller& caller,
+                                     const v1::ReportResultRequest& request) {
   RETURN_IF_ERROR(CheckUsage(request.usage()));
   Report report = {.usage = request.usage()};
   RETURN_IF_ERROR(backend.database.Read([&](storage::Reader& reader) -> absl::Status {
     ASSIGN_OR_RETURN(const stored::Lease lease, FindLease(reader, request.lease_token()));
+    RETURN_IF_ERROR(caller.RequireLease(lease));
     if (request.has_proposal()) {
       ASSIGN_OR_RETURN(report.result, PrepareProposal(backend, reader, lease, request.proposal()));
     } else if (request.has_verdict()) {

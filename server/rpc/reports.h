@@ -5,6 +5,7 @@
 namespace coppice {
 
 // Turns what a worker sent into what the core takes. It runs off the writer thread.
-absl::StatusOr<Report> PrepareReport(Backend& backend, const v1::ReportResultRequest& request);
+absl::StatusOr<Report> PrepareReport(Backend& backend, const Caller& caller,
+                                     const v1::ReportResultRequest& request);
 
 }  // namespace coppice

@@ -30,9 +30,8 @@ class SearchService final : public v1::SearchService::Service {
 #define COPPICE_UNARY(Name, Handler)                                    \
   Status Name(ServerContext* context, const v1::Name##Request* request, \
               v1::Name##Response* response) override {                  \
-    return Conclude(*context, Handler(*request, *response));            \
+    return Handler(*context, *request, *response);                      \
   }
-  COPPICE_UNARY(SubmitProblem, Mutate)
   COPPICE_UNARY(GetProblem, Query)
   COPPICE_UNARY(ListProblems, Query)
   COPPICE_UNARY(GetSummary, Query)
@@ -62,29 +61,19 @@ class SearchService final : public v1::SearchService::Service {
   COPPICE_UNARY(FindMissingBlobs, Query)
 #undef COPPICE_UNARY
 
+  Status SubmitProblem(ServerContext* context, const v1::SubmitProblemRequest* request,
+                       v1::SubmitProblemResponse* response) override {
+    return Serve(backend_, *context, Right::kChange, [&](const Caller& caller) -> absl::Status {
+      ASSIGN_OR_RETURN(*response, mutations::Start(backend_, caller, *request).get());
+      return absl::OkStatus();
+    });
+  }
+
   Status SubmitCandidates(ServerContext* context,
                           grpc::ServerReader<v1::SubmitCandidatesRequest>* stream,
                           v1::SubmitCandidatesResponse* response) override {
-    std::deque<mutations::Pending<v1::SubmitCandidateResponse>> pending;
-    const auto settle_down_to = [&](size_t count) {
-      for (; pending.size() > count; pending.pop_front()) {
-        const auto result = pending.front().get();
-        auto& outcome = *response->add_outcomes();
-        outcome.set_candidate_id(result.ok() ? result->candidate().id() : 0);
-        outcome.set_error_reason(ReasonOf(result.status()));
-        outcome.set_error_message(std::string(Head(result.status().message(), 200)));
-      }
-    };
-    v1::SubmitCandidatesRequest request;
-    int count = 0;
-    while (stream->Read(&request) && ++count <= kMaxStreamedCandidates) {
-      pending.push_back(mutations::Start(backend_, request.candidate()));
-      settle_down_to(kCandidatesInFlight);
-    }
-    settle_down_to(0);
-    if (count <= kMaxStreamedCandidates) return Status::OK;
-    return Conclude(*context, Error(v1::ERROR_REASON_TOO_LARGE, "one call takes ",
-                                    kMaxStreamedCandidates, " candidates; those were handled"));
+    return Serve(backend_, *context, Right::kChange,
+                 [&](const Caller& caller) { return SubmitEach(caller, *stream, *response); });
   }
 
   Status StreamEvents(ServerContext* context, const v1::StreamEventsRequest* request,
@@ -99,8 +88,6 @@ class SearchService final : public v1::SearchService::Service {
 
   Status StreamCandidates(ServerContext* context, const v1::StreamCandidatesRequest* request,
                           grpc::ServerWriter<v1::StreamCandidatesResponse>* stream) override {
-    if (request->problem().empty())
-      return Conclude(*context, Require(false, "problem is required"));
     return Stream(*context, *request, *stream,
                   [&](storage::Reader& reader, int64_t problem, const v1::Event& event,
                       v1::StreamCandidatesResponse& response) {
@@ -119,7 +106,7 @@ class SearchService final : public v1::SearchService::Service {
 
   Status UploadBlob(ServerContext* context, grpc::ServerReader<v1::UploadBlobRequest>* stream,
                     v1::UploadBlobResponse* response) override {
-    return Conclude(*context, [&] {
+    return Serve(backend_, *context, Right::kChange, [&](const Caller&) {
       RETURN_IF_ERROR(backend_.Writable());
       BlobUpload upload(*backend_.engine);
       std::optional<std::string> hash;
@@ -129,31 +116,83 @@ class SearchService final : public v1::SearchService::Service {
       }
       response->set_size_bytes(upload.size());
       return upload.Finish(hash.value_or(""));
-    }());
+    });
   }
 
   Status DownloadBlob(ServerContext* context, const v1::DownloadBlobRequest* request,
                       grpc::ServerWriter<v1::DownloadBlobResponse>* stream) override {
-    return Conclude(*context, SendBlob(backend_.database, request->hash(), *stream));
+    return Serve(backend_, *context, Right::kRead, [&](const Caller&) {
+      return SendBlob(backend_.database, request->hash(), *stream);
+    });
   }
 
  private:
   template <typename Request, typename Response>
-  absl::Status Query(const Request& request, Response& response) {
-    return backend_.database.Read(
-        [&](storage::Reader& reader) { return queries::Answer(reader, request, response); });
+  Status Query(ServerContext& context, const Request& request, Response& response) {
+    return Serve(backend_, context, Right::kRead, [&](const Caller& caller) {
+      return backend_.database.Read([&](storage::Reader& reader) {
+        if constexpr (requires { request.problem(); })
+          RETURN_IF_ERROR(caller.RequireProblem(reader, request.problem()));
+        if constexpr (std::is_same_v<Request, v1::ListProblemsRequest>) {
+          return queries::Answer(reader, caller, request, response);
+        } else {
+          return queries::Answer(reader, request, response);
+        }
+      });
+    });
   }
 
   template <typename Request, typename Response>
-  absl::Status Mutate(const Request& request, Response& response) {
-    ASSIGN_OR_RETURN(response, mutations::Start(backend_, request).get());
-    return absl::OkStatus();
+  Status Mutate(ServerContext& context, const Request& request, Response& response) {
+    return Serve(backend_, context, Right::kChange, [&](const Caller& caller) -> absl::Status {
+      ASSIGN_OR_RETURN(response, Start(caller, request).get());
+      return absl::OkStatus();
+    });
+  }
+
+  template <typename Request>
+  auto Start(const Caller& caller, const Request& request)
+      -> decltype(mutations::Start(std::declval<Backend&>(), request)) {
+    absl::Status allowed = backend_.guard.Recheck(caller);
+    allowed.Update(backend_.Reach(caller, request.problem()));
+    if (allowed.ok()) return mutations::Start(backend_, request);
+    using Answer = decltype(mutations::Start(backend_, request).get());
+    return std::async(std::launch::deferred, [allowed] { return Answer(allowed); });
+  }
+
+  absl::Status SubmitEach(const Caller& caller,
+                          grpc::ServerReader<v1::SubmitCandidatesRequest>& stream,
+                          v1::SubmitCandidatesResponse& response) {
+    std::deque<mutations::Pending<v1::SubmitCandidateResponse>> pending;
+    const auto settle_down_to = [&](size_t count) {
+      for (; pending.size() > count; pending.pop_front()) {
+        const auto result = pending.front().get();
+        auto& outcome = *response.add_outcomes();
+        outcome.set_candidate_id(result.ok() ? result->candidate().id() : 0);
+        outcome.set_error_reason(ReasonOf(result.status()));
+        outcome.set_error_message(std::string(Head(result.status().message(), 200)));
+      }
+    };
+    v1::SubmitCandidatesRequest request;
+    int count = 0;
+    while (stream.Read(&request) && ++count <= kMaxStreamedCandidates) {
+      pending.push_back(Start(caller, request.candidate()));
+      settle_down_to(kCandidatesInFlight);
+    }
+    settle_down_to(0);
+    if (count <= kMaxStreamedCandidates) return absl::OkStatus();
+    return Error(v1::ERROR_REASON_TOO_LARGE, "one call takes ", kMaxStreamedCandidates,
+                 " candidates; those were handled");
   }
 
   // `convert` returns whether an event gives a message.
   template <typename Request, typename Response, typename Convert>
   Status Stream(ServerContext& context, const Request& request,
                 grpc::ServerWriter<Response>& stream, const Convert& convert) {
+    const auto caller = Admit(backend_, context, Right::kRead);
+    if (!caller.ok()) return Conclude(context, caller.status());
+    if (std::is_same_v<Request, v1::StreamCandidatesRequest> && request.problem().empty())
+      return Conclude(context, Require(false, "problem is required"));
     const absl::Cleanup leave = [this] { --streams_; };
     if (++streams_ > kMaxStreams)
       return Conclude(context,
@@ -170,7 +209,7 @@ class SearchService final : public v1::SearchService::Service {
       while (!batch.empty() && stream.Write(batch.front())) batch.pop_front();
       return batch.empty() && !context.IsCancelled();
     };
-    return Conclude(context, feed.Run(backend_));
+    return Conclude(context, feed.Run(backend_, *caller));
   }
 
   Backend& backend_;

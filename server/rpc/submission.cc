@@ -38,17 +38,6 @@ absl::Status StoreInlineFiles(Engine& engine, const v1::SubmitProblemRequest& re
   return absl::OkStatus();
 }
 
-absl::Status FillSizes(storage::Reader& reader, v1::Problem& problem) {
-  for (v1::File& file : *problem.mutable_files()) {
-    const auto size = file.link().empty() ? reader.BlobSize(file.hash()) : 0;
-    if (!size)
-      return Error(v1::ERROR_REASON_BLOB_NOT_FOUND, "the blob of `", file.path(),
-                   "` has not been uploaded");
-    file.set_size_bytes(*size);
-  }
-  return absl::OkStatus();
-}
-
 absl::Status CheckPolicy(const std::string& name) {
   const std::vector<std::string> names = PolicyNames();
   if (std::ranges::binary_search(names, name)) return absl::OkStatus();
@@ -93,7 +82,18 @@ absl::Status ScreenSeeds(storage::Reader& reader, Submission& submission) {
 
 }  // namespace
 
-absl::StatusOr<Submission> PrepareSubmission(Backend& backend,
+absl::Status FillSizes(storage::Reader& reader, v1::Problem& problem) {
+  for (v1::File& file : *problem.mutable_files()) {
+    const auto size = file.link().empty() ? reader.BlobSize(file.hash()) : 0;
+    if (!size)
+      return Error(v1::ERROR_REASON_BLOB_NOT_FOUND, "the blob of `", file.path(),
+                   "` has not been uploaded");
+    file.set_size_bytes(*size);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Submission> PrepareSubmission(Backend& backend, const Caller& caller,
                                              const v1::SubmitProblemRequest& request) {
   RETURN_IF_ERROR(backend.Writable());
   Submission submission = {.problem = request.problem(),
@@ -103,6 +103,7 @@ absl::StatusOr<Submission> PrepareSubmission(Backend& backend,
   v1::Problem& problem = submission.problem;
   RETURN_IF_ERROR(StoreInlineFiles(*backend.engine, request, problem));
   FillDefaults(problem);
+  RETURN_IF_ERROR(caller.RequireNamespace(problem.memory().namespace_()));
   RETURN_IF_ERROR(backend.database.Read([&](storage::Reader& reader) {
     RETURN_IF_ERROR(FillSizes(reader, problem));
     RETURN_IF_ERROR(Validate(problem));

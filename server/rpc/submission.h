@@ -5,8 +5,11 @@
 namespace coppice {
 
 // Stores a request's inline files, checks its problem, and screens the seeds.
-absl::StatusOr<Submission> PrepareSubmission(Backend& backend,
+absl::StatusOr<Submission> PrepareSubmission(Backend& backend, const Caller& caller,
                                              const v1::SubmitProblemRequest& request);
+
+// BLOB_NOT_FOUND for a file that has not been uploaded.
+absl::Status FillSizes(storage::Reader& reader, v1::Problem& problem);
 
 // Checks and screens an owner's candidate.
 absl::StatusOr<Entry> PrepareCandidate(Backend& backend, const v1::SubmitCandidateRequest& request);

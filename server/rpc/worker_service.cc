@@ -45,6 +45,12 @@ absl::Status CheckRegistration(const v1::RegisterWorkerRequest& request) {
       "lease_ttl must be from 1 second to 30 days");
 }
 
+template <typename Request>
+Request Stamped(Request request, const Caller& caller) {
+  caller.Stamp(*request.mutable_worker());
+  return request;
+}
+
 // A long poll. It takes no thread while it waits.
 class AcquireCall final : public ServerUnaryReactor {
  public:
@@ -91,18 +97,20 @@ class WorkerService final : public Base {
   ServerUnaryReactor* RegisterWorker(CallbackServerContext* context,
                                      const v1::RegisterWorkerRequest* request,
                                      v1::RegisterWorkerResponse* /*response*/) override {
-    return Post(*context, [request](Core& core) {
+    return Post(*context, [request](Core& core, const Caller& caller) {
       RETURN_IF_ERROR(CheckRegistration(*request));
-      core.Register(*request);
-      return absl::OkStatus();
+      RETURN_IF_ERROR(caller.RequireWork(request->offer().role()));
+      v1::RegisterWorkerRequest own = Stamped(*request, caller);
+      RETURN_IF_ERROR(caller.Confine(*own.mutable_offer()));
+      return core.Register(own, caller.name());
     });
   }
 
   ServerUnaryReactor* DeregisterWorker(CallbackServerContext* context,
                                        const v1::DeregisterWorkerRequest* request,
                                        v1::DeregisterWorkerResponse* /*response*/) override {
-    return Post(*context, [request](Core& core) {
-      core.Deregister(request->worker());
+    return Post(*context, [request](Core& core, const Caller& caller) {
+      core.Deregister(Stamped(*request, caller).worker());
       return absl::OkStatus();
     });
   }
@@ -110,19 +118,21 @@ class WorkerService final : public Base {
   ServerUnaryReactor* AcquireTask(CallbackServerContext* context,
                                   const v1::AcquireTaskRequest* request,
                                   v1::AcquireTaskResponse* response) override {
-    const absl::Status valid = Require(
+    const auto caller = Admit(backend_, *context, Right::kWork);
+    absl::Status status = caller.status();
+    status.Update(Require(
         !request->request_id().empty() && request->request_id().size() <= kMaxRequestIdBytes,
-        "request_id needs 1 to 128 bytes");
-    if (valid.ok()) return new AcquireCall(backend_, pool_, *context, *request, *response);
-    ServerUnaryReactor* call = context->DefaultReactor();
-    call->Finish(Conclude(*context, valid));
-    return call;
+        "request_id needs 1 to 128 bytes"));
+    if (!status.ok()) return Refuse(*context, status);
+    return new AcquireCall(backend_, pool_, *context, Stamped(*request, *caller), *response);
   }
 
   ServerUnaryReactor* Heartbeat(CallbackServerContext* context, const v1::HeartbeatRequest* request,
                                 v1::HeartbeatResponse* response) override {
-    return Post(*context, [request, response](Core& core) {
-      *response = core.Heartbeat(*request);
+    return Post(*context, [request, response](Core& core, const Caller& caller) {
+      if (request->lease_tokens_size() > kMaxSlots)
+        return Error(v1::ERROR_REASON_TOO_LARGE, "more than ", kMaxSlots, " lease tokens");
+      *response = core.Heartbeat(Stamped(*request, caller));
       return absl::OkStatus();
     });
   }
@@ -130,12 +140,14 @@ class WorkerService final : public Base {
   ServerUnaryReactor* ReportResult(CallbackServerContext* context,
                                    const v1::ReportResultRequest* request,
                                    v1::ReportResultResponse* response) override {
+    const auto caller = Admit(backend_, *context, Right::kWork);
+    if (!caller.ok()) return Refuse(*context, caller.status());
     ServerUnaryReactor* call = context->DefaultReactor();
     const auto finish = [context, call](const absl::Status& status) {
       call->Finish(Conclude(*context, status));
     };
-    pool_.Post([this, request, response, finish] {
-      auto report = PrepareReport(backend_, *request);
+    pool_.Post([this, caller = *caller, request, response, finish] {
+      auto report = PrepareReport(backend_, caller, *request);
       if (!report.ok()) return finish(report.status());
       backend_.engine->Post(
           [request, response, ready = *std::move(report)](Core& core) mutable -> absl::Status {
@@ -152,36 +164,55 @@ class WorkerService final : public Base {
   ServerUnaryReactor* ReleaseTask(CallbackServerContext* context,
                                   const v1::ReleaseTaskRequest* request,
                                   v1::ReleaseTaskResponse* /*response*/) override {
-    return Post(*context, [request](Core& core) { return core.Release(*request); });
+    return Post(*context, [request](Core& core, const Caller& caller) -> absl::Status {
+      ASSIGN_OR_RETURN(const stored::Lease lease,
+                       FindLease(core.journal(), request->lease_token()));
+      RETURN_IF_ERROR(caller.RequireLease(lease));
+      return core.Release(*request);
+    });
   }
 
   grpc::Status GetBundle(grpc::ServerContext* context, const v1::GetBundleRequest* request,
                          v1::GetBundleResponse* response) override {
-    return Conclude(*context,
-                    WithAccess(backend_, request->lease_token(), [&](const Access& access) {
-                      *response->mutable_bundle() = access.bundle;
-                      return absl::OkStatus();
-                    }));
+    return Serve(backend_, *context, Right::kWork, [&](const Caller& caller) {
+      return WithAccess(backend_, caller, request->lease_token(), [&](const Access& access) {
+        *response->mutable_bundle() = access.bundle;
+        return absl::OkStatus();
+      });
+    });
   }
 
   grpc::Status FetchBlob(grpc::ServerContext* context, const v1::FetchBlobRequest* request,
                          grpc::ServerWriter<v1::FetchBlobResponse>* stream) override {
-    const absl::Status allowed =
-        WithAccess(backend_, request->lease_token(), [&](const Access& access) {
-          return access.hashes.contains(request->hash())
-                     ? absl::OkStatus()
-                     : Error(v1::ERROR_REASON_NOT_LEASED, "the lease's bundle has no such file");
-        });
-    return Conclude(*context,
-                    allowed.ok() ? SendBlob(backend_.database, request->hash(), *stream) : allowed);
+    return Serve(backend_, *context, Right::kWork, [&](const Caller& caller) {
+      RETURN_IF_ERROR(
+          WithAccess(backend_, caller, request->lease_token(), [&](const Access& access) {
+            return access.hashes.contains(request->hash())
+                       ? absl::OkStatus()
+                       : Error(v1::ERROR_REASON_NOT_LEASED, "the lease's bundle has no such file");
+          }));
+      return SendBlob(backend_.database, request->hash(), *stream);
+    });
   }
 
  private:
-  ServerUnaryReactor* Post(CallbackServerContext& context, Engine::Command command) {
+  static ServerUnaryReactor* Refuse(CallbackServerContext& context, const absl::Status& status) {
     ServerUnaryReactor* call = context.DefaultReactor();
-    backend_.engine->Post(std::move(command), 0, [&context, call](const absl::Status& status) {
-      call->Finish(Conclude(context, status));
-    });
+    call->Finish(Conclude(context, status));
+    return call;
+  }
+
+  ServerUnaryReactor* Post(CallbackServerContext& context,
+                           std::function<absl::Status(Core&, const Caller&)> command) {
+    const auto caller = Admit(backend_, context, Right::kWork);
+    if (!caller.ok()) return Refuse(context, caller.status());
+    ServerUnaryReactor* call = context.DefaultReactor();
+    backend_.engine->Post(
+        [command = std::move(command), caller = *caller](Core& core) {
+          return command(core, caller);
+        },
+        0,
+        [&context, call](const absl::Status& status) { call->Finish(Conclude(context, status)); });
     return call;
   }
 

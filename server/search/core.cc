@@ -9,17 +9,21 @@
 namespace coppice {
 
 Core::Core(storage::Journal& journal, absl::Time now)
-    : world_{journal, {}, now}, last_lease_id_(journal.LastLeaseId()) {
+    : world_{journal, {}, now},
+      last_lease_id_(journal.LastLeaseId()),
+      sweeping_(journal.HasDiscarded()) {
   for (const int64_t problem : journal.UnfinishedProblems()) Load(problem);
-  for (stored::Lease& lease : journal.LiveLeases()) {
-    // The daemon's absence is not the worker's fault: it may have been holding a result for hours.
-    // A person needs no daemon to work.
-    if (lease.has_deadline() && !lease.task().has_manual())
-      *lease.mutable_deadline() =
-          ToProto(std::max(FromProto(lease.deadline()), now + FromProto(lease.ttl())));
-    Load(lease.problem_id()).Adopt(lease);
-    leases_.Add(lease, now);
-  }
+  for (stored::Lease& lease : journal.LiveLeases()) Adopt(std::move(lease));
+}
+
+// The daemon's absence is not the worker's fault: it may have been holding a result for hours. A
+// person needs no daemon to work.
+void Core::Adopt(stored::Lease lease) {
+  if (lease.has_deadline() && !lease.task().has_manual())
+    *lease.mutable_deadline() =
+        ToProto(std::max(FromProto(lease.deadline()), now() + FromProto(lease.ttl())));
+  Load(lease.problem_id()).Adopt(lease);
+  leases_.Add(lease, now());
 }
 
 void Core::Advance(absl::Time now) {
@@ -41,6 +45,7 @@ void Core::Expire() {
 }
 
 void Core::Flush(bool closing) {
+  if (sweeping_) sweeping_ = journal().Sweep();
   for (auto& [id, loaded] : loaded_) loaded.search->Flush(closing);
   std::erase_if(loaded_, [](const auto& entry) {
     const Search& search = *entry.second.search;
@@ -50,6 +55,7 @@ void Core::Flush(bool closing) {
 }
 
 absl::Time Core::NextWake() {
+  if (sweeping_) return now();
   absl::Time wake = std::min(leases_.next_check(), world_.roster.next_check());
   for (auto& [id, loaded] : loaded_) wake = std::min(wake, loaded.search->NextWake());
   return wake;
@@ -72,14 +78,67 @@ absl::StatusOr<Search*> Core::Find(const std::string& problem) {
   return &Load(progress.problem_id());
 }
 
-void Core::Register(const v1::RegisterWorkerRequest& request) {
-  for (const stored::Lease& lease : leases_.HeldBy(request.worker().name())) {
+absl::StatusOr<v1::Summary> Core::Import(storage::Reader& source,
+                                         const stored::Progress& progress) {
+  const std::string& name = progress.summary().name();
+  if (journal().FindProgress(name))
+    return Error(v1::ERROR_REASON_WRONG_STATE, "there is a problem named `", name, "` already");
+  const int64_t problem = journal().CopyProblem(source, progress.problem_id(), last_lease_id_);
+  last_lease_id_ = std::max(last_lease_id_, journal().LastLeaseId());
+  for (stored::Lease& lease : journal().LiveLeases()) {
+    if (lease.problem_id() == problem) Adopt(std::move(lease));
+  }
+  return Load(problem).Summarize();
+}
+
+absl::Status Core::Delete(const std::string& problem) {
+  ASSIGN_OR_RETURN(const stored::Progress progress, journal().RequireProgress(problem));
+  const int64_t id = progress.problem_id();
+  if (loaded_.contains(id) && Load(id).IsRunning())
+    return Error(v1::ERROR_REASON_WRONG_STATE, "`", problem,
+                 "` is running; pause or cancel it first");
+  for (const stored::Lease& lease : leases_.Of(id)) End(lease, {});
+  loaded_.erase(id);
+  journal().DiscardProblem(progress);
+  sweeping_ = true;
+
+  v1::Event event;
+  event.set_problem(problem);
+  *event.mutable_time() = ToProto(now());
+  event.mutable_problem_deleted();
+  journal().AddEvent(0, event);
+  return absl::OkStatus();
+}
+
+absl::Status Core::Register(const v1::RegisterWorkerRequest& request, const std::string& bearer) {
+  const std::string& name = request.worker().name();
+  const std::vector<stored::Lease> held = leases_.HeldBy(name);
+  const Worker* known = world_.roster.Named(name);
+  const auto is_anothers = [&](const stored::Lease& lease) {
+    return lease.bearer() != bearer && !lease.task().has_manual();
+  };
+  if (!bearer.empty() &&
+      ((known != nullptr && known->bearer != bearer) || std::ranges::any_of(held, is_anothers)))
+    return Error(v1::ERROR_REASON_FORBIDDEN, "a worker with another token has the name `", name,
+                 "`; it is free once that one has been silent for its lease's ttl");
+  for (const stored::Lease& lease : held) {
     if (lease.worker_instance() == request.worker().instance() || lease.task().has_manual())
       continue;
     End(lease, {Lapse::Kind::kLost,
                 absl::StrCat("worker `", lease.worker_name(), "` was restarted"), true});
   }
-  world_.roster.Add(request, now());
+  world_.roster.Add(request, bearer, now());
+  return absl::OkStatus();
+}
+
+v1::GetDemandResponse Core::Demand(const v1::Offer& offer) {
+  int64_t generating = 0;
+  for (auto& [id, loaded] : loaded_) generating += loaded.search->live_leases(v1::ROLE_GENERATE);
+  v1::GetDemandResponse demand;
+  for (auto& [id, loaded] : loaded_) loaded.search->AddDemand(offer, generating, demand);
+  demand.set_wanted_slots(demand.waiting() + demand.leased());
+  demand.set_attached_slots(world_.roster.SlotsWith(offer));
+  return demand;
 }
 
 void Core::Deregister(const v1::WorkerId& id) {
@@ -111,6 +170,7 @@ absl::StatusOr<std::optional<stored::Lease>> Core::Acquire(const v1::AcquireTask
     lease.set_worker_name(request.worker().name());
     lease.set_worker_instance(request.worker().instance());
     lease.set_request_id(request.request_id());
+    lease.set_bearer(worker->bearer);
     *lease.mutable_ttl() = ToProto(worker->ttl);
     Issue(secret, lease);
     return lease;

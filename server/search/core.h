@@ -31,7 +31,17 @@ class Core {
   // Valid until `Flush`.
   absl::StatusOr<Search*> Find(const std::string& problem);
 
-  void Register(const v1::RegisterWorkerRequest& request);
+  // Adds that problem of another database.
+  absl::StatusOr<v1::Summary> Import(storage::Reader& source, const stored::Progress& progress);
+  absl::Status Delete(const std::string& problem);
+  // Whether each `Flush` still clears away some of a deleted problem.
+  bool sweeping() const { return sweeping_; }
+
+  // `bearer` names the caller's access token. With one, it cannot take another's name.
+  absl::Status Register(const v1::RegisterWorkerRequest& request, const std::string& bearer = "");
+  // Its workers get no further task until they have registered again.
+  void Forget(const std::string& bearer) { world_.roster.RemoveAllOf(bearer); }
+  v1::GetDemandResponse Demand(const v1::Offer& offer);
   void Deregister(const v1::WorkerId& id);
   absl::StatusOr<const Worker*> FindWorker(const v1::WorkerId& id, absl::Time busy_until);
   // The lease that this request got before, if it is still live.
@@ -58,6 +68,7 @@ class Core {
   };
 
   Search& Load(int64_t problem);
+  void Adopt(stored::Lease lease);
   std::vector<Loaded*> InFairOrder(v1::Role role);
   void Issue(const std::string& secret, stored::Lease& lease);
   void End(stored::Lease lease, const Lapse& lapse);
@@ -67,6 +78,7 @@ class Core {
   std::map<int64_t, Loaded> loaded_;
   LeaseTable leases_;
   int64_t last_lease_id_;
+  bool sweeping_;
 };
 
 }  // namespace coppice

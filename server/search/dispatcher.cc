@@ -134,13 +134,16 @@ const stored::Task* Dispatcher::NextVerification(const v1::Offer& offer) const {
   return nullptr;
 }
 
-const stored::Task* Dispatcher::NextAdvice(const v1::Offer& offer) {
+bool Dispatcher::AdviceIsDue(const v1::Offer& offer) const {
   const v1::MemorySettings& memory = dossier_.problem.memory();
+  const stored::AdviceProgress& advice = dossier_.progress.advice();
+  return memory.has_advice() && advice.learnt() && advice.settled() >= memory.advice().every() &&
+         advice_needs_.MetBy(offer) && ledger_.CanAdvise(UnderWay());
+}
+
+const stored::Task* Dispatcher::NextAdvice(const v1::Offer& offer) {
+  if (!AdviceIsDue(offer)) return nullptr;
   stored::Progress& progress = dossier_.progress;
-  if (!memory.has_advice() || !progress.advice().learnt() ||
-      progress.advice().settled() < memory.advice().every() || !advice_needs_.MetBy(offer) ||
-      !ledger_.CanAdvise(UnderWay()))
-    return nullptr;
   progress.mutable_advice()->clear_learnt();
   progress.mutable_advice()->clear_settled();
   progress.set_last_task_id(progress.last_task_id() + 1);
@@ -240,17 +243,60 @@ bool Dispatcher::VerificationKeepsUp() const {
   int64_t generating = 0;
   for (const Needs& needs : generator_needs_)
     generating = std::max(generating, roster.SlotsFor(needs));
+  const int64_t verifying = VerifyingSlots();
+  const int64_t verifications = tasks_.verifications().automatic();
+  return tasks_.generations().automatic() + verifications < generating + verifying - 1 &&
+         verifications < 2 * verifying;
+}
+
+int64_t Dispatcher::VerifyingSlots() const {
   int64_t verifying = 1;
   for (int i = 0; i < dossier_.problem.stages_size(); ++i) {
     const v1::Stage& stage = dossier_.problem.stages(i);
     if (stage.holdout() || stage.has_round() || stage_needs_[i].name == kByPerson) continue;
-    const int64_t slots = roster.SlotsFor(stage_needs_[i]);
-    if (slots == 0 && tasks_.verifications().open > 0) return false;
+    const int64_t slots = dossier_.world.roster.SlotsFor(stage_needs_[i]);
+    if (slots == 0 && tasks_.verifications().open > 0) return 0;
     verifying = std::max(verifying, slots);
   }
-  const int64_t verifications = tasks_.verifications().automatic();
-  return tasks_.generations().automatic() + verifications < generating + verifying - 1 &&
-         verifications < 2 * verifying;
+  return verifying;
+}
+
+void Dispatcher::AddDemand(const v1::Offer& offer, int64_t generating,
+                           v1::GetDemandResponse& demand) {
+  int64_t waiting = AdviceIsDue(offer) && MayGenerate() ? 1 : RoomToGenerate(offer, generating);
+  const bool only_urgent = stop_rules_.AtOnce().has_value();
+  for (const stored::Task& task : tasks_.All()) {
+    if (task.has_manual() || !NeedsOf(dossier_.problem, task).MetBy(offer)) continue;
+    if (tasks_.IsHeld(task.id())) {
+      demand.set_leased(demand.leased() + 1);
+    } else if (!IsGeneration(task) && (task.urgent() || !only_urgent) && !ledger_.Shortfall(task)) {
+      ++waiting;
+    }
+  }
+  demand.set_waiting(demand.waiting() + waiting);
+}
+
+// Generations are made when a worker asks, so none waits in a queue. More workers would help while
+// none is idle, by as many as verification has room for.
+int64_t Dispatcher::RoomToGenerate(const v1::Offer& offer, int64_t generating) {
+  const v1::Problem& problem = dossier_.problem;
+  bool suits = false;
+  for (int i = 0; i < problem.generators_size() && !suits; ++i) {
+    suits = generator_needs_[i].MetBy(offer) && !IsResting(problem.generators(i)) &&
+            dossier_.world.roster.SlotsFor(generator_needs_[i]) <= generating &&
+            ledger_.CanStart(problem.generators(i), UnderWay());
+  }
+  if (!suits || !MayGenerate()) return 0;
+  const TaskBoard::Tally& generations = tasks_.generations();
+  const int64_t retries = generations.automatic() - generations.held;
+  if (!MayExpand()) return BudgetHasRoomBeside(generations.open - retries) ? retries : 0;
+  int64_t room = 2 * VerifyingSlots() - tasks_.verifications().automatic();
+  if (problem.budget().has_candidates())
+    room = std::min(room, problem.budget().candidates() - dossier_.summary().counts().generated() -
+                              generations.open);
+  if (const int64_t most = problem.search().max_in_flight(); most > 0)
+    room = std::min(room, most - generations.open - tasks_.verifications().open);
+  return retries + std::max<int64_t>(room, 0);
 }
 
 }  // namespace coppice

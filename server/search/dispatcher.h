@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/problem/needs.h"
+#include "coppice/v1/view_service.pb.h"
 #include "server/search/rounds.h"
 #include "server/search/stop_rules.h"
 
@@ -28,6 +29,9 @@ class Dispatcher {
   // Whether workers have a task, or would get one.
   bool HasAutomaticWork();
 
+  // Adds to `waiting` and `leased`. `generating` counts the generations of all problems.
+  void AddDemand(const v1::Offer& offer, int64_t generating, v1::GetDemandResponse& demand);
+
  private:
   const stored::Task* NextVerification(const v1::Offer& offer) const;
   bool MayGenerate() const;
@@ -43,6 +47,11 @@ class Dispatcher {
   bool IsResting(const v1::Generator& generator) const;
   bool BudgetHasRoomBeside(int64_t generations) const;
   bool VerificationKeepsUp() const;
+  // The most slots that any stage has, and at least 1. 0 while candidates wait and a stage has
+  // none.
+  int64_t VerifyingSlots() const;
+  int64_t RoomToGenerate(const v1::Offer& offer, int64_t generating);
+  bool AdviceIsDue(const v1::Offer& offer) const;
   int64_t UnderWay() const { return tasks_.generations().held + tasks_.verifications().open; }
 
   Dossier& dossier_;

@@ -69,6 +69,14 @@ std::vector<stored::Lease> LeaseTable::HeldBy(const std::string& worker_name) co
   return held;
 }
 
+std::vector<stored::Lease> LeaseTable::Of(int64_t problem) const {
+  std::vector<stored::Lease> found;
+  for (const auto& [id, live] : live_) {
+    if (live.lease.problem_id() == problem) found.push_back(live.lease);
+  }
+  return found;
+}
+
 std::vector<stored::Lease> LeaseTable::Expired(absl::Time now) {
   std::vector<stored::Lease> expired;
   if (now < next_check_) return expired;

@@ -31,6 +31,7 @@ class LeaseTable {
                                       absl::Time now);
 
   std::vector<stored::Lease> HeldBy(const std::string& worker_name) const;
+  std::vector<stored::Lease> Of(int64_t problem) const;
   std::vector<stored::Lease> Expired(absl::Time now);
   // No lease runs out before this.
   absl::Time next_check() const { return next_check_; }

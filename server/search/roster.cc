@@ -8,7 +8,8 @@
 
 namespace coppice {
 
-void Roster::Add(const v1::RegisterWorkerRequest& request, absl::Time now) {
+void Roster::Add(const v1::RegisterWorkerRequest& request, const std::string& bearer,
+                 absl::Time now) {
   Remove(request.worker().name());
   const absl::Duration ttl =
       request.has_lease_ttl() ? FromProto(request.lease_ttl()) : absl::Seconds(30);
@@ -17,7 +18,8 @@ void Roster::Add(const v1::RegisterWorkerRequest& request, absl::Time now) {
                          request.offer().SerializeAsString(),
                          std::max(request.slots(), 1),
                          ttl,
-                         now + ttl};
+                         now + ttl,
+                         bearer};
   Pool& pool = pools_[worker.pool];
   pool.offer = worker.offer;
   pool.slots += worker.slots;
@@ -33,6 +35,18 @@ void Roster::Remove(const std::string& name) {
   if ((pools_[worker.pool].slots -= worker.slots) == 0) pools_.erase(worker.pool);
   workers_.erase(found);
   ++version_;
+}
+
+void Roster::RemoveAllOf(const std::string& bearer) {
+  for (auto at = workers_.begin(); at != workers_.end();) {
+    const auto& [name, worker] = *at++;
+    if (worker.bearer == bearer) Remove(name);
+  }
+}
+
+const Worker* Roster::Named(const std::string& name) const {
+  const auto found = workers_.find(name);
+  return found == workers_.end() ? nullptr : &found->second;
 }
 
 absl::StatusOr<const Worker*> Roster::Find(const v1::WorkerId& id, absl::Time busy_until) {
@@ -54,6 +68,11 @@ int64_t Roster::SlotsFor(const Needs& needs) const {
   int64_t slots = 0;
   for (const auto& [key, pool] : pools_) slots += needs.MetBy(pool.offer) ? pool.slots : 0;
   return slots;
+}
+
+int64_t Roster::SlotsWith(const v1::Offer& offer) const {
+  const auto found = pools_.find(offer.SerializeAsString());
+  return found == pools_.end() ? 0 : found->second.slots;
 }
 
 void Roster::Visit(const std::string& after_name,

@@ -21,19 +21,25 @@ struct Worker {
   int slots = 1;
   absl::Duration ttl;
   absl::Time known_until;
+  // The name of its access token, if it has one.
+  std::string bearer;
 };
 
 // The workers that are attached. It lives in memory only: after a restart they register again.
 class Roster {
  public:
   // Takes the place of any worker of that name.
-  void Add(const v1::RegisterWorkerRequest& request, absl::Time now);
+  void Add(const v1::RegisterWorkerRequest& request, const std::string& bearer, absl::Time now);
   void Remove(const std::string& name);
+  void RemoveAllOf(const std::string& bearer);
+  // Null if there is none.
+  const Worker* Named(const std::string& name) const;
   // WORKER_NOT_REGISTERED or WORKER_REPLACED. Finding a worker keeps it known until a `ttl` after
   // `busy_until`.
   absl::StatusOr<const Worker*> Find(const v1::WorkerId& id, absl::Time busy_until);
 
   int64_t SlotsFor(const Needs& needs) const;
+  int64_t SlotsWith(const v1::Offer& offer) const;
   // In the order of their names, until `visit` returns false.
   void Visit(const std::string& after_name,
              absl::FunctionRef<bool(const std::string&, const Worker&)> visit) const;

@@ -63,6 +63,10 @@ class Search {
   void Record(stored::Lease& lease, Report report);
   void End(stored::Lease& lease, const Lapse& lapse);
   bool Wants(const stored::Lease& lease) const;
+  // See `Dispatcher::AddDemand`.
+  void AddDemand(const v1::Offer& offer, int64_t generating, v1::GetDemandResponse& demand) {
+    if (IsRunning()) dispatcher_.AddDemand(offer, generating, demand);
+  }
 
   absl::StatusOr<v1::SubmitProblemResponse> Revise(Submission submission);
   absl::Status RaiseBudget(const v1::Budget& budget);

@@ -17,6 +17,7 @@ namespace {
 
 void Describe(const v1::Problem& problem, v1::Summary& summary) {
   summary.set_name(problem.name());
+  summary.set_namespace_(problem.memory().namespace_());
   summary.set_seed(problem.search().seed());
   summary.set_policy(problem.search().policy());
   summary.mutable_approaches()->set_wanted(problem.approaches().distinct());

@@ -44,6 +44,9 @@ std::string ServerSentEvent(const Message* message) {
 
 void Refuse(const absl::Status& status, httplib::Response& response, int http_code) {
   response.status = http_code == 0 ? HttpCodeOf(status) : http_code;
+  // Has a browser ask for the secret, as a password.
+  if (response.status == 401)
+    response.set_header("WWW-Authenticate", R"(Basic realm="Coppice", charset="UTF-8")");
   response.set_content(ErrorJson(status, response.status), kJson);
 }
 
@@ -100,8 +103,12 @@ absl::Status Api::Read(const RpcBridge::Method& method, const httplib::Request& 
       return absl::OkStatus();
     }
   }
-  return method.server_streaming() ? Stream(method, message, response)
-                                   : Call(method, *message, false, response);
+  if (!method.server_streaming()) return Call(method, *message, false, response);
+  // Once a stream has begun, its status is 200.
+  v1::GetCursorRequest trial;
+  trial.set_problem(ToUtf8(request.get_param_value("problem")));
+  absl::Status allowed = bridge_.Call<v1::GetCursorResponse>(trial).status();
+  return absl::IsPermissionDenied(allowed) ? allowed : Stream(method, message, response);
 }
 
 absl::StatusOr<bool> Api::HasChanged(const std::string& problem, const std::string& cursor) const {
@@ -132,20 +139,21 @@ absl::Status Api::Call(const RpcBridge::Method& method, const Message& request, 
 
 absl::Status Api::Stream(const RpcBridge::Method& method, const std::shared_ptr<Message>& request,
                          httplib::Response& response) {
-  if (++streams_ > kMaxHttpStreams) {
-    --streams_;
+  if (++streams_.open > kMaxHttpStreams) {
+    --streams_.open;
     return Error(v1::ERROR_REASON_OVERLOADED, kMaxHttpStreams, " streams are open");
   }
   response.set_header("X-Accel-Buffering", "no");
   response.set_chunked_content_provider(
       "text/event-stream",
-      [this, &method, request](size_t /*offset*/, httplib::DataSink& sink) {
+      [bridge = bridge_, stop = streams_.stop.get_token(), &method, request](
+          size_t /*offset*/, httplib::DataSink& sink) {
         const auto send = [&](const std::string& text) {
           return sink.write(text.data(), text.size());
         };
         const absl::Status status =
-            bridge_.Stream(method, *request, stop_,
-                           [&](const Message* message) { return send(ServerSentEvent(message)); });
+            bridge.Stream(method, *request, stop,
+                          [&](const Message* message) { return send(ServerSentEvent(message)); });
         send(status.ok()
                  ? "event: end\ndata: {}\n\n"
                  : absl::StrCat("event: failure\ndata: ", ErrorJson(status, HttpCodeOf(status)),
@@ -153,7 +161,7 @@ absl::Status Api::Stream(const RpcBridge::Method& method, const std::shared_ptr<
         sink.done();
         return true;
       },
-      [this](bool /*success*/) { --streams_; });
+      [&streams = streams_](bool /*success*/) { --streams.open; });
   return absl::OkStatus();
 }
 

@@ -19,11 +19,17 @@ inline constexpr int kMaxHttpStreams = 64;
 // Answers with the error as JSON. A `http_code` of 0 stands for the usual one.
 void Refuse(const absl::Status& status, httplib::Response& response, int http_code = 0);
 
-// The routes below `api/v1/`: see docs/http.md. Safe on any thread.
+// What the streams of one server share.
+struct HttpStreams {
+  // Ends them.
+  std::stop_source stop;
+  std::atomic<int> open = 0;
+};
+
+// Answers one request for a route below `api/v1/`: see docs/http.md.
 class Api {
  public:
-  // `stop` ends the streams.
-  Api(const RpcBridge& bridge, std::stop_token stop) : bridge_(bridge), stop_(std::move(stop)) {}
+  Api(RpcBridge bridge, HttpStreams& streams) : bridge_(std::move(bridge)), streams_(streams) {}
 
   void Get(const std::string& name, const httplib::Request& request, httplib::Response& response);
   void Post(const std::string& name, const httplib::Request& request, const std::string& body,
@@ -39,9 +45,8 @@ class Api {
                       httplib::Response& response);
   absl::StatusOr<bool> HasChanged(const std::string& problem, const std::string& cursor) const;
 
-  const RpcBridge& bridge_;
-  const std::stop_token stop_;
-  std::atomic<int> streams_ = 0;
+  const RpcBridge bridge_;
+  HttpStreams& streams_;
 };
 
 }  // namespace coppice

@@ -9,6 +9,7 @@
 
 #include "base/enums.h"
 #include "base/errors.h"
+#include "base/problem/needs.h"
 #include "base/times.h"
 #include "coppice/v1/search_service.pb.h"
 #include "coppice/v1/view_service.pb.h"
@@ -123,6 +124,17 @@ void AddQueue(const v1::TaskQueue& queue, Scrape& scrape) {
   scrape.Gauge("tasks_leased", "Open tasks that someone holds.", labels, queue.leased());
 }
 
+// For workers that allow all, and have no label.
+void AddDemand(const RpcBridge& bridge, v1::Role role, Scrape& scrape) {
+  v1::GetDemandRequest request;
+  request.mutable_offer()->set_role(role);
+  for (const std::string& word : kPermissions)
+    request.mutable_offer()->add_labels(PermissionLabel(word));
+  if (const auto demand = bridge.Call<v1::GetDemandResponse>(request); demand.ok())
+    scrape.Gauge("wanted_slots", "Slots that would be busy, for a scheduler to follow.",
+                 {{"role", Word(role)}}, demand->wanted_slots());
+}
+
 template <typename Response, typename Request, typename Take>
 absl::Status ForEachPage(const RpcBridge& bridge, Request request, const Take& take) {
   request.set_page_size(1000);
@@ -152,6 +164,8 @@ absl::StatusOr<std::string> MetricsText(const RpcBridge& bridge) {
       AddWorker(Word(worker.offer().role()), worker, scrape);
     for (const v1::TaskQueue& queue : page.queues()) AddQueue(queue, scrape);
   }).IgnoreError();
+  for (const v1::Role role : {v1::ROLE_GENERATE, v1::ROLE_VERIFY, v1::ROLE_JUDGE})
+    AddDemand(bridge, role, scrape);
   return scrape.Text();
 }
 

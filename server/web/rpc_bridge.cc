@@ -12,6 +12,7 @@
 #include "absl/strings/strip.h"
 #include "base/text.h"
 #include "base/wire/status.h"
+#include "base/wire/transport.h"
 #include "coppice/v1/search_service.pb.h"
 #include "coppice/v1/view_service.pb.h"
 #include "coppice/v1/worker_service.pb.h"
@@ -96,6 +97,7 @@ absl::Status RpcBridge::Call(const Method& method, const Message& request,
                              Message& response) const {
   Completions completions;
   grpc::ClientContext context;
+  Authorize(context, secret_);
   grpc::Status status;
   const std::string path = PathOf(method);
   const auto call = Stub(channel_).PrepareUnaryCall(&context, path, request, completions.queue());
@@ -110,6 +112,7 @@ absl::Status RpcBridge::Stream(const Method& method, const Message& request,
                                const std::function<bool(const Message*)>& take) const {
   Completions completions;
   grpc::ClientContext context;
+  Authorize(context, secret_);
   const std::stop_callback on_stop(stop, [&] { context.TryCancel(); });
   const std::string path = PathOf(method);
   const auto call = Stub(channel_).PrepareCall(&context, path, completions.queue());

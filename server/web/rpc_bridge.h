@@ -22,7 +22,9 @@ class RpcBridge {
   using Message = google::protobuf::Message;
   using Method = google::protobuf::MethodDescriptor;
 
-  explicit RpcBridge(std::shared_ptr<grpc::Channel> channel) : channel_(std::move(channel)) {}
+  // Its calls carry that token's secret, unless it is empty.
+  RpcBridge(std::shared_ptr<grpc::Channel> channel, std::string secret)
+      : channel_(std::move(channel)), secret_(std::move(secret)) {}
 
   // NOT_FOUND for one that HTTP does not offer.
   static absl::StatusOr<const Method*> Find(const std::string& name);
@@ -44,6 +46,7 @@ class RpcBridge {
   static const Method& MethodFor(const Message& request);
 
   std::shared_ptr<grpc::Channel> channel_;
+  std::string secret_;
 };
 
 }  // namespace coppice

@@ -4,6 +4,9 @@
 #include <re2/re2.h>
 #include <spdlog/spdlog.h>
 
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "base/errors.h"
@@ -35,19 +38,27 @@ httplib::Headers SafetyHeaders() {
           {"Cache-Control", "no-store"}};
 }
 
+std::unique_ptr<httplib::Server> MakeServer(const Tls& tls) {
+  if (tls.certificate.empty()) return std::make_unique<httplib::Server>();
+  auto server =
+      std::make_unique<httplib::SSLServer>(tls.certificate.c_str(), tls.key.c_str(),
+                                           tls.authority.empty() ? nullptr : tls.authority.c_str());
+  if (server->is_valid()) SSL_CTX_set_min_proto_version(server->ssl_context(), TLS1_2_VERSION);
+  return server;
+}
+
 absl::Status NoSuchPage() { return absl::NotFoundError("there is no such page"); }
 
 }  // namespace
 
-WebServer::WebServer(Options options, std::shared_ptr<grpc::Channel> daemon)
+WebServer::WebServer(Options options, Link daemon)
     : options_(std::move(options)),
       root_(options_.secret ? "/" + RandomId() + "/" : "/"),
-      bridge_(std::move(daemon)),
-      api_(bridge_, stop_.get_token()),
-      server_(std::make_unique<httplib::Server>()) {}
+      daemon_(std::move(daemon)),
+      server_(MakeServer(options_.tls)) {}
 
-absl::StatusOr<std::unique_ptr<WebServer>> WebServer::Start(Options options,
-                                                            std::shared_ptr<grpc::Channel> daemon) {
+absl::StatusOr<std::unique_ptr<WebServer>> WebServer::Start(Options options, Link daemon) {
+  RETURN_IF_ERROR(ReadTls(options.tls).status());
   std::unique_ptr<WebServer> web(new WebServer(std::move(options), std::move(daemon)));
   web->Configure();
   RETURN_IF_ERROR(web->Listen());
@@ -55,7 +66,7 @@ absl::StatusOr<std::unique_ptr<WebServer>> WebServer::Start(Options options,
 }
 
 WebServer::~WebServer() {
-  stop_.request_stop();
+  streams_.stop.request_stop();
   server_->stop();
   if (thread_.joinable()) thread_.join();
 }
@@ -140,15 +151,32 @@ absl::Status WebServer::Admit(const httplib::Request& request) const {
                                  request.get_header_value("Sec-Fetch-Site")};
   RETURN_IF_ERROR(CheckHost(provenance, options_.host_names));
   // A link from anywhere may open the page, which holds no data.
-  return route.empty() ? absl::OkStatus() : CheckOrigin(provenance);
+  if (!route.empty()) RETURN_IF_ERROR(CheckOrigin(provenance));
+  return daemon_.authenticate(SecretOf(request));
+}
+
+std::string WebServer::SecretOf(const httplib::Request& request) const {
+  if (options_.secret) return daemon_.own_secret;
+  const std::pair<std::string, std::string> words =
+      absl::StrSplit(request.get_header_value("Authorization"), ' ', absl::SkipEmpty());
+  if (absl::EqualsIgnoreCase(words.first, "Bearer")) return words.second;
+  std::string login;
+  if (!absl::EqualsIgnoreCase(words.first, "Basic") || !absl::Base64Unescape(words.second, &login))
+    return "";
+  return std::string(absl::StripAsciiWhitespace(login.substr(login.find(':') + 1)));
+}
+
+RpcBridge WebServer::BridgeFor(const httplib::Request& request) const {
+  return {daemon_.channel, SecretOf(request)};
 }
 
 void WebServer::Get(const httplib::Request& request, httplib::Response& response) {
   const std::string route = request.path.substr(root_.size());
-  if (route.starts_with(kApi)) return api_.Get(route.substr(kApi.size()), request, response);
+  if (route.starts_with(kApi))
+    return Api(BridgeFor(request), streams_).Get(route.substr(kApi.size()), request, response);
   if (route == "healthz") return Health(response);
   if (route == "metrics") {
-    const auto text = MetricsText(bridge_);
+    const auto text = MetricsText(BridgeFor(request));
     if (!text.ok()) return Refuse(text.status(), response);
     return response.set_content(*text, "text/plain; version=0.0.4; charset=utf-8");
   }
@@ -170,13 +198,15 @@ void WebServer::Post(const httplib::Request& request, httplib::Response& respons
   const bool has_body =
       request.has_header("Content-Length") || request.has_header("Transfer-Encoding");
   if (!has_body || request.is_multipart_form_data() || reader(take))
-    return api_.Post(route.substr(kApi.size()), request, body, response);
+    return Api(BridgeFor(request), streams_)
+        .Post(route.substr(kApi.size()), request, body, response);
   fits ? Refuse(Error(v1::ERROR_REASON_INVALID_REQUEST, "the body cannot be read"), response)
        : Refuse(Error(v1::ERROR_REASON_TOO_LARGE, "a request takes at most 32 MiB"), response, 413);
 }
 
 void WebServer::Health(httplib::Response& response) const {
-  const auto daemon = bridge_.Call<v1::GetDaemonResponse>(v1::GetDaemonRequest());
+  const auto daemon = RpcBridge(daemon_.channel, daemon_.own_secret)
+                          .Call<v1::GetDaemonResponse>(v1::GetDaemonRequest());
   const std::string trouble = daemon.ok() ? daemon->storage_error() : MessageOf(daemon.status());
   response.status = trouble.empty() ? 200 : 503;
   response.set_content((trouble.empty() ? "ok" : trouble) + "\n", kText);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "base/enums.h"
 #include "base/errors.h"
 #include "base/json.h"
@@ -56,9 +57,18 @@ absl::Status FromWireJson(const std::string& text, pb::Message& message) {
 absl::Status FromQuery(const std::multimap<std::string, std::string>& query, pb::Message& message) {
   Json object = Json::object();
   for (const auto& [name, text] : query) {
-    const pb::FieldDescriptor* field = message.GetDescriptor()->FindFieldByName(name);
-    if (field == nullptr) return UnknownField(*message.GetDescriptor(), name);
-    object[name] = ValueOf(*field, text);
+    const pb::Descriptor* type = message.GetDescriptor();
+    const pb::FieldDescriptor* field = nullptr;
+    Json* place = &object;
+    for (const std::string& part : std::vector<std::string>(absl::StrSplit(name, '.'))) {
+      field = type == nullptr ? nullptr : type->FindFieldByName(part);
+      if (field == nullptr || !(place->is_null() || place->is_object()))
+        return UnknownField(*message.GetDescriptor(), name);
+      type = field->message_type();
+      place = &(*place)[part];
+    }
+    if (field->is_repeated() && !place->is_object()) place = &place->emplace_back();
+    *place = ValueOf(*field, text);
   }
   return FromWireJson(Dump(object), message);
 }
@@ -68,6 +78,8 @@ int HttpCodeOf(const absl::Status& status) {
     case absl::StatusCode::kInvalidArgument:
     case absl::StatusCode::kFailedPrecondition:
       return 400;
+    case absl::StatusCode::kUnauthenticated:
+      return 401;
     case absl::StatusCode::kPermissionDenied:
       return 403;
     case absl::StatusCode::kNotFound:

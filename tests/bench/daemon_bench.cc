@@ -119,7 +119,7 @@ void WorkSlot(const WorkerClient& client, const v1::WorkerId& id, const std::sto
 }
 
 double CandidatesPerSecond(const ServeProcess& daemon, int slots, int dashboards = 0) {
-  const Channel channel = Channel::Dial(daemon.address());
+  const Channel channel = Channel::Dial(daemon.address()).value();
   const SearchClient owner(channel);
   const WorkerClient worker(channel);
   v1::SubmitProblemRequest submit;

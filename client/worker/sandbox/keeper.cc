@@ -1,17 +1,18 @@
 #include "client/worker/sandbox/keeper.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
-#include <system_error>
 
+#include "base/errors.h"
+#include "client/worker/sandbox/confinement.h"
 #include "client/worker/sandbox/process.h"
 #include "client/worker/sandbox/process_tree.h"
+#include "client/worker/sandbox/spawn.h"
 
 namespace coppice {
 namespace {
@@ -25,6 +26,39 @@ int Await(pid_t command, const sigset_t& signals) {
     }
   }
   return -1;
+}
+
+// Returns only with an error.
+absl::Status Become(char** argv) {
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  setpgid(0, 0);
+  // The variables stay in it.
+  Confinement confinement;
+  if (absl::string_view(argv[0]) == kConfineWord) {
+    ASSIGN_OR_RETURN(const std::string text, ReadAll(Fd(kSecretFd), kGiB));
+    confinement = Confinement::Parse(text);
+    RETURN_IF_ERROR(confinement.Impose());
+    ++argv;
+  }
+  execvp(argv[0], argv);
+  return SystemError(argv[0]);
+}
+
+absl::StatusOr<pid_t> Start(char** argv) {
+  Fd complaints;
+  ASSIGN_OR_RETURN(Fd complain, OpenPipe(complaints));
+  const pid_t command = fork();
+  if (command < 0) return SystemError("cannot start a process");
+  if (command == 0) {
+    WriteAll(complain, Become(argv).message()).IgnoreError();
+    _exit(1);
+  }
+  complain = Fd();
+  ASSIGN_OR_RETURN(const std::string complaint, ReadAll(complaints, kMiB));
+  if (complaint.empty()) return command;
+  return absl::FailedPreconditionError(complaint);
 }
 
 void KillChildren() {
@@ -42,9 +76,8 @@ std::vector<std::string> UnderKeeper(const std::vector<std::string>& argv) {
 }
 
 int KeeperMain(char** argv) {
-  sigset_t none;
-  sigemptyset(&none);
-  sigset_t signals = none;
+  sigset_t signals;
+  sigemptyset(&signals);
   sigaddset(&signals, SIGCHLD);
   sigaddset(&signals, SIGTERM);
   sigprocmask(SIG_SETMASK, &signals, nullptr);
@@ -54,17 +87,12 @@ int KeeperMain(char** argv) {
   // If the parent died before it could be watched, this write kills us.
   if (write(kStatusFd, "\n", 1) != 1) return 1;
 
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
-  pid_t command = 0;
-  if (const int error = posix_spawnp(&command, argv[0], nullptr, &attributes, argv, environ);
-      error != 0) {
-    dprintf(STDERR_FILENO, "%s: %s\n", argv[0], std::generic_category().message(error).c_str());
+  const absl::StatusOr<pid_t> command = Start(argv);
+  if (!command.ok()) {
+    dprintf(STDERR_FILENO, "%s\n", MessageOf(command.status()).c_str());
     return 1;
   }
-  const int exit_code = Await(command, signals);
+  const int exit_code = Await(*command, signals);
   KillChildren();
   if (exit_code >= 0) dprintf(kStatusFd, "{ \"exit-code\": %d }\n", exit_code);
   return 0;

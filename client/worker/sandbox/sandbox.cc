@@ -7,24 +7,25 @@
 #include "absl/strings/str_split.h"
 #include "base/errors.h"
 #include "base/times.h"
+#include "client/worker/sandbox/cures.h"
 #include "client/worker/sandbox/keeper.h"
 
 namespace coppice {
 namespace {
 
-constexpr char kNoSandboxHint[] =
-    "To run verifiers unconfined, with all of your rights, pass --sandbox none";
-
 void Append(std::vector<std::string>& words, std::initializer_list<std::string> more) {
   words.insert(words.end(), more);
 }
 
-void MountGpus(std::vector<std::string>& words) {
+std::vector<std::string> GpuDevices(const Job& job) {
+  std::vector<std::string> devices;
+  if (!job.gpus) return devices;
   std::error_code error;
   for (const auto& device : fs::directory_iterator("/dev", error)) {
     if (absl::StartsWith(device.path().filename().string(), "nvidia"))
-      Append(words, {"--dev-bind", device.path(), device.path()});
+      devices.push_back(device.path());
   }
+  return devices;
 }
 
 // In order of path, so that a toolchain inside a hidden folder is mounted over its cover.
@@ -69,9 +70,9 @@ absl::StatusOr<Sandbox> Sandbox::Create(Options options) {
   Sandbox sandbox(std::move(options));
   if (sandbox.options_.kind == Kind::kNone) return sandbox;
   sandbox.bubblewrap_ = FindProgram("bwrap");
-  if (sandbox.bubblewrap_.empty()) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("no sandbox: bwrap is not on the PATH. Install bubblewrap. ", kNoSandboxHint));
+  if (sandbox.mounts() && sandbox.bubblewrap_.empty()) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "no sandbox: bwrap is not on the PATH. Install bubblewrap. ", OtherSandboxes(false)));
   }
   ASSIGN_OR_RETURN(const Cell cell, sandbox.NewCell());
   const auto trial = sandbox.Run(
@@ -79,15 +80,16 @@ absl::StatusOr<Sandbox> Sandbox::Create(Options options) {
   if (trial.ok() && trial->Succeeded()) return sandbox;
   return absl::FailedPreconditionError(absl::StrCat(
       "no sandbox can start here (", trial.ok() ? trial->DescribeExit() : MessageOf(trial.status()),
-      "). It needs user namespaces, which containers often lack. ", kNoSandboxHint));
+      "). ", sandbox.mounts() ? CureForNamespaces() + ". " : "",
+      OtherSandboxes(!sandbox.mounts())));
 }
 
 absl::StatusOr<Cell> Sandbox::NewCell(bool own) const {
-  return Cell::Create(options_.scratch, confines() && !own);
+  return Cell::Create(options_.scratch, mounts() && !own);
 }
 
 std::string Sandbox::Inside(const Cell& cell, const fs::path& path) const {
-  if (options_.kind == Kind::kNone) return path;
+  if (!mounts()) return path;
   return (path == cell.tmp() ? "/" : "/coppice") / path.lexically_relative(cell.root());
 }
 
@@ -98,7 +100,7 @@ absl::StatusOr<Outcome> Sandbox::Run(const Cell& cell, const Job& job,
 
 absl::StatusOr<std::unique_ptr<Resident>> Sandbox::Lodge(const Cell& cell, const Job& job) const {
   Launch launch = Prepare(cell, job);
-  if (confines()) launch.secret_input.append("--as-pid-1").push_back('\0');
+  if (mounts()) launch.secret_input.append("--as-pid-1").push_back('\0');
   return Resident::Start(std::move(launch));
 }
 
@@ -112,6 +114,14 @@ Launch Sandbox::Prepare(const Cell& cell, const Job& job) const {
     launch.argv = UnderKeeper(job.argv);
     for (const auto& [name, value] : Variables(cell, job))
       launch.environment.push_back(absl::StrCat(name, "=", value));
+    return launch;
+  }
+  if (options_.kind == Kind::kLandlock) {
+    launch.argv = UnderKeeper({kConfineWord});
+    launch.argv.insert(launch.argv.end(), job.argv.begin(), job.argv.end());
+    launch.environment = {"LD_LIBRARY_PATH=" + Environment("LD_LIBRARY_PATH")};
+    launch.directory = "/";
+    launch.secret_input = ConfinementFor(cell, job).Serialize();
     return launch;
   }
   // Bubblewrap itself gets no variable: one such as LD_PRELOAD would act outside the sandbox.
@@ -130,7 +140,7 @@ std::vector<std::string> Sandbox::BubblewrapOptions(const Cell& cell, const Job&
   if (job.network) Append(words, {"--share-net"});
   Append(words, {"--proc", "/proc", "--dev", "/dev", "--bind", cell.tmp(), "/tmp", "--bind",
                  cell.tmp(), "/dev/shm"});
-  if (job.gpus) MountGpus(words);
+  for (const std::string& device : GpuDevices(job)) Append(words, {"--dev-bind", device, device});
   MountHost(cell, job, words);
   // Each is a mount of its own, so that it cannot be swapped for a link before we read from it.
   for (const fs::path& part : {cell.work(), cell.io()})
@@ -142,6 +152,17 @@ std::vector<std::string> Sandbox::BubblewrapOptions(const Cell& cell, const Job&
   Append(words, {"--remount-ro", "/dev", "--remount-ro", "/", "--chdir", workdir});
   for (const auto& [name, value] : Variables(cell, job)) Append(words, {"--setenv", name, value});
   return words;
+}
+
+Confinement Sandbox::ConfinementFor(const Cell& cell, const Job& job) const {
+  Confinement confinement = {
+      .writable = GpuDevices(job), .network = job.network, .directory = cell.work()};
+  // Not the cell's root, so that none of these can be swapped for a link before we read from it.
+  Append(confinement.writable, {cell.work(), cell.io(), cell.tmp()});
+  for (const fs::path& path : ViewFor(job).paths) confinement.Show(RealPath(path), options_.hidden);
+  for (const auto& [name, value] : Variables(cell, job))
+    confinement.environment.push_back(absl::StrCat(name, "=", value));
+  return confinement;
 }
 
 HostView Sandbox::ViewFor(const Job& job) const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "client/worker/sandbox/cell.h"
+#include "client/worker/sandbox/confinement.h"
 #include "client/worker/sandbox/host_view.h"
 #include "client/worker/sandbox/process.h"
 #include "coppice/v1/problem.pb.h"
@@ -30,11 +31,11 @@ struct Job {
 };
 
 // Runs commands under bubblewrap: no network, no keys, a PID namespace of their own, and of the
-// host only a `HostView`. With `Kind::kNone` they keep their limits and their clean environment,
-// and can reach all that the user can.
+// host only a `HostView`. Landlock does most of that where they are. With `Kind::kNone` they keep
+// their limits and their clean environment, and can reach all that the user can.
 class Sandbox {
  public:
-  enum class Kind { kBubblewrap, kNone };
+  enum class Kind { kBubblewrap, kLandlock, kNone };
 
   struct Options {
     Kind kind = Kind::kBubblewrap;
@@ -57,14 +58,16 @@ class Sandbox {
 
   // The job's command is the first process of its namespace, which those after it cannot kill.
   absl::StatusOr<std::unique_ptr<Resident>> Lodge(const Cell& cell, const Job& job) const;
-  bool confines() const { return options_.kind == Kind::kBubblewrap; }
+  bool confines() const { return options_.kind != Kind::kNone; }
 
  private:
   explicit Sandbox(Options options)
       : options_(std::move(options)), host_(HostView::OfThisMachine()) {}
 
+  bool mounts() const { return options_.kind == Kind::kBubblewrap; }
   Launch Prepare(const Cell& cell, const Job& job) const;
   std::vector<std::string> BubblewrapOptions(const Cell& cell, const Job& job) const;
+  Confinement ConfinementFor(const Cell& cell, const Job& job) const;
   HostView ViewFor(const Job& job) const;
   void MountHost(const Cell& cell, const Job& job, std::vector<std::string>& words) const;
   std::map<std::string, std::string> Variables(const Cell& cell, const Job& job) const;

@@ -74,7 +74,8 @@ std::vector<std::string> EnvironmentOutsideRepository() {
   std::erase_if(variables, [](const std::string& variable) {
     return RE2::PartialMatch(
         variable,
-        "^(PWD|OLDPWD|GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|OBJECT_DIRECTORY))=");
+        "^(PWD|OLDPWD|GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|OBJECT_DIRECTORY)|"
+        "COPPICE_(TOKEN|TLS)\\w*)=");
   });
   return variables;
 }

@@ -56,6 +56,7 @@ class SearchClient {
   absl::StatusOr<v1::ListNodesResponse> Send(const v1::ListNodesRequest& request) const;
   absl::StatusOr<v1::GetFunnelResponse> Send(const v1::GetFunnelRequest& request) const;
   absl::StatusOr<v1::ListWorkersResponse> Send(const v1::ListWorkersRequest& request) const;
+  absl::StatusOr<v1::GetDemandResponse> Send(const v1::GetDemandRequest& request) const;
 
   // With `follow`, these two run until they are stopped, or the daemon goes. To go on, send the
   // request again with the last cursor.
@@ -88,7 +89,7 @@ class SearchClient {
 
   absl::Status UploadFile(const v1::File& file, const std::filesystem::path& path) const;
 
-  std::string address_;
+  Channel channel_;
   std::shared_ptr<Stub> stub_;
 };
 

@@ -40,12 +40,12 @@ class WorkerClient {
   absl::Status FetchBlob(const v1::FetchBlobRequest& request, const Patience& patience,
                          const std::function<absl::Status(absl::string_view)>& take) const;
 
-  const std::string& address() const { return address_; }
+  const std::string& address() const { return channel_.address; }
 
  private:
   struct Stub;
 
-  std::string address_;
+  Channel channel_;
   std::shared_ptr<Stub> stub_;
 };
 

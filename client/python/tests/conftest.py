@@ -12,6 +12,8 @@ def workplace(tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1/v1")
     monkeypatch.setenv("COPPICE_SERVER", "127.0.0.1:1")
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    for name in ("TOKEN", "TOKEN_FILE", "TLS_CA", "TLS_CERT", "TLS_KEY", "INSECURE"):
+        monkeypatch.delenv(f"COPPICE_{name}", raising=False)
 
 
 @pytest.fixture

@@ -7,9 +7,17 @@ functions into its workers.
 import pkgutil
 
 from coppice import messages
+from coppice._admin import Admin
 from coppice._client import Client
 from coppice._driver import Driver
-from coppice._errors import CommandError, CoppiceError, Fault, UnavailableError
+from coppice._errors import (
+    BadTokenError,
+    CommandError,
+    CoppiceError,
+    Fault,
+    ForbiddenError,
+    UnavailableError,
+)
 from coppice._memory import Memory
 from coppice._owner import Owner
 from coppice._result import Result
@@ -25,11 +33,14 @@ from coppice._worker import Worker, generator, judge, verifier
 __path__ = pkgutil.extend_path(__path__, __name__)
 
 __all__ = [
+    "Admin",
+    "BadTokenError",
     "Client",
     "CommandError",
     "CoppiceError",
     "Driver",
     "Fault",
+    "ForbiddenError",
     "Memory",
     "Owner",
     "Result",

@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from coppice import _stream
+from coppice._admin import Admin
 from coppice._binary import command, flags
 from coppice._connection import Connection
 from coppice._definition import Content, StrPath, define
+from coppice._endpoint import Endpoint, resolve
 from coppice._errors import CommandError, CoppiceError
 from coppice._search import Search
 from coppice._stream import Stream
@@ -22,20 +24,48 @@ _MACHINERY_FAILED = 3
 class Client:
     """Talks to the daemon at `server`: by default $COPPICE_SERVER, or else 127.0.0.1:7411.
 
+    `server` is HOST:PORT or unix:PATH. The token is `token`, or is read from `token_file`. With
+    `tls_ca`, the authority that signed the daemon's certificate, it speaks TLS; `tls_cert` and
+    `tls_key` make that mutual. Without TLS, only `insecure` lets a token leave this machine. Each
+    of these defaults to its variable, as $COPPICE_TLS_CA. A Unix socket has no TLS.
+
     While the daemon is down, a call is tried again for `patience` seconds; it takes effect once.
     Its workers and drivers keep answers in the folder `state` until they are delivered. A client
     is safe to share between threads.
     """
 
     def __init__(
-        self, server: str | None = None, *, patience: float = 30, state: StrPath | None = None
+        self,
+        server: str | None = None,
+        *,
+        token: str | None = None,
+        token_file: StrPath | None = None,
+        tls_ca: StrPath | None = None,
+        tls_cert: StrPath | None = None,
+        tls_key: StrPath | None = None,
+        insecure: bool | None = None,
+        patience: float = 30,
+        state: StrPath | None = None,
     ) -> None:
-        self.server = server or os.environ.get("COPPICE_SERVER") or "127.0.0.1:7411"
+        endpoint = resolve(
+            server,
+            token=token,
+            token_file=token_file,
+            tls_ca=tls_ca,
+            tls_cert=tls_cert,
+            tls_key=tls_key,
+            insecure=insecure,
+        )
+        self._open(endpoint, patience, state)
+
+    def _open(self, endpoint: Endpoint, patience: float, state: StrPath | None) -> None:
+        self._endpoint = endpoint
+        self.server = endpoint.server
         if state is None:
             home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
             state = Path(home, "coppice-python", urllib.parse.quote(self.server, safe=""))
         self.state = Path(state).absolute()
-        self._connection = Connection(self.server, patience)
+        self._connection = Connection(self._endpoint, patience)
 
     def submit(
         self,
@@ -78,8 +108,8 @@ class Client:
         # The binary does not wait for a daemon, and this does. Submitting twice changes nothing.
         self._connection.call(ListProblemsResponse, page_size=1)
         try:
-            place = os.path.abspath(folder)
-            printed = command("submit", place, *words, *flags(server=self.server, json=True))
+            with self._endpoint.as_flags() as access:
+                printed = command("submit", os.path.abspath(folder), *words, *access, "--json")
         except CommandError as error:
             if error.status != _MACHINERY_FAILED or retries == 0:
                 raise
@@ -107,6 +137,10 @@ class Client:
     def stream_events(self, *, after: int = 0, follow: bool = True) -> Stream[Event]:
         """The events of all searches. With `follow` it never ends by itself."""
         return _stream.events(self._connection, "", after, follow)
+
+    def admin(self) -> Admin:
+        """For tokens, backups, checks, imports and deletions."""
+        return Admin(self._connection)
 
     def close(self) -> None:
         self._connection.close()

@@ -16,7 +16,8 @@ import grpc
 
 from coppice._decode import decode
 from coppice._encode import encode
-from coppice._errors import CoppiceError, UnavailableError
+from coppice._endpoint import Endpoint
+from coppice._errors import BadTokenError, CoppiceError, ForbiddenError, UnavailableError
 from coppice._message import Message
 from coppice._schema import METHODS, Wire, wire_class
 from coppice.messages import ErrorReason
@@ -27,6 +28,7 @@ Answer = TypeVar("Answer", bound=Message)
 
 _CALL_SECONDS = 120.0
 _PAGE_SIZE = 1000
+_REFUSALS: dict[str, type[CoppiceError]] = {"BAD_TOKEN": BadTokenError, "FORBIDDEN": ForbiddenError}
 _CHANNEL_OPTIONS = [
     ("grpc.max_receive_message_length", 64 << 20),
     # A proxy set for the web would be asked for localhost too.
@@ -41,11 +43,12 @@ _CHANNEL_OPTIONS = [
 class Connection:
     """Safe to share between threads. `patience` is how many seconds a call is tried again for."""
 
-    def __init__(self, server: str, patience: float = math.inf) -> None:
-        self.server = server
+    def __init__(self, endpoint: Endpoint, patience: float = math.inf) -> None:
+        self.endpoint = endpoint
+        self.server = endpoint.server
         self.patience = patience
         self.closed = threading.Event()
-        self._channel = grpc.insecure_channel(server, _CHANNEL_OPTIONS)
+        self._channel = endpoint.dial(_CHANNEL_OPTIONS)
 
     def close(self) -> None:
         """Calls in flight, on any thread, end with a CoppiceError."""
@@ -81,7 +84,7 @@ class Connection:
             f"/{described.containing_service.full_name}/{method}",
             lambda message: message.SerializeToString(),
             wire_class(described.output_type.name).FromString,
-        )(request, timeout=timeout)
+        )(request, timeout=timeout, metadata=self.endpoint.metadata)
 
     def retry(self, attempt: Callable[[], T], patience: float | None = None) -> T:
         patience = self.patience if patience is None else patience
@@ -116,8 +119,8 @@ class Connection:
 def _translate(failure: Any, server: str) -> CoppiceError:
     code, details = failure.code(), failure.details()
     if word := dict(failure.trailing_metadata() or ()).get("coppice-reason"):
-        kind = UnavailableError if code == grpc.StatusCode.UNAVAILABLE else CoppiceError
-        return kind(details, cast(ErrorReason, word.lower()))
+        usual = UnavailableError if code == grpc.StatusCode.UNAVAILABLE else CoppiceError
+        return _REFUSALS.get(word, usual)(details, cast(ErrorReason, word.lower()))
     if code == grpc.StatusCode.RESOURCE_EXHAUSTED:
         return CoppiceError(details, "too_large")
     if code == grpc.StatusCode.UNIMPLEMENTED:

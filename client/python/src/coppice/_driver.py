@@ -9,6 +9,7 @@ from pathlib import Path
 
 from coppice._decode import decode
 from coppice._encode import encode
+from coppice._endpoint import Endpoint
 from coppice._session import Offer, Session
 from coppice._task import Task
 from coppice.messages import Summary
@@ -28,9 +29,9 @@ class Driver:
     that is down.
     """
 
-    def __init__(self, server: str, state: Path, problem: str, offers: list[Offer]) -> None:
+    def __init__(self, endpoint: Endpoint, state: Path, problem: str, offers: list[Offer]) -> None:
         self._problem = problem
-        self._request_ids = {Session(server, state, offer): str(uuid.uuid4()) for offer in offers}
+        self._request_ids = {Session(endpoint, state, offer): str(uuid.uuid4()) for offer in offers}
 
     def ask(self, timeout: float | None = None) -> Task | None:
         """The next task; or None if the search is finished, is paused or waits for a person.

@@ -15,6 +15,14 @@ class UnavailableError(CoppiceError):
     """The daemon stayed down, or too busy, for as long as the client would wait."""
 
 
+class BadTokenError(CoppiceError):
+    """The call had no token, or one that is unknown or revoked."""
+
+
+class ForbiddenError(CoppiceError):
+    """The token's role, work or namespaces do not cover the call."""
+
+
 class CommandError(CoppiceError):
     """The `coppice` binary failed: with status 2 for a wrong problem, 3 for broken machinery."""
 

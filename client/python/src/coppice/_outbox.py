@@ -7,7 +7,7 @@ from pathlib import Path
 from google.protobuf.message import DecodeError
 
 from coppice._connection import Connection, log
-from coppice._errors import CoppiceError, UnavailableError
+from coppice._errors import BadTokenError, CoppiceError, ForbiddenError, UnavailableError
 from coppice._schema import Wire, wire_class
 
 
@@ -24,8 +24,10 @@ class Outbox:
         try:
             candidate_id = self._send(report)
         except CoppiceError as error:
+            if file and isinstance(error, BadTokenError | ForbiddenError):
+                log.warning("an answer waits in %s for a worker with a good token", file)
             # Sending it again would only be refused again.
-            if file and error.reason and not isinstance(error, UnavailableError):
+            elif file and error.reason and not isinstance(error, UnavailableError):
                 file.unlink(missing_ok=True)
             raise
         if file:
@@ -43,7 +45,8 @@ class Outbox:
             except FileNotFoundError:
                 continue
             except (OSError, DecodeError, CoppiceError) as error:
-                if isinstance(error, UnavailableError) or self._connection.closed.is_set():
+                stops_all = isinstance(error, UnavailableError | BadTokenError)
+                if stops_all or self._connection.closed.is_set():
                     raise
                 # It stays: it may belong to another database, served at the same address.
                 log.warning("%s cannot be delivered: %s", file, error)

@@ -42,7 +42,7 @@ def run(
     out: StrPath | None = None,
     workers: int | None = None,
     api_base: str | None = None,
-    sandbox: Literal["bubblewrap", "none"] = "bubblewrap",
+    sandbox: Literal["bubblewrap", "landlock", "none"] | None = None,
     progress: bool = True,
     **settings: Any,
 ) -> Result:

@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Callable
 
 from coppice._connection import log
-from coppice._errors import CoppiceError
+from coppice._errors import BadTokenError, CoppiceError, ForbiddenError
 from coppice._session import Session
 from coppice._task import Task
 
@@ -28,7 +28,7 @@ class RunningWorker:
             threading.Thread(target=self._slot, args=[ended], name="coppice", daemon=True).start()
 
     def wait(self, timeout: float | None = None) -> bool:
-        """Whether it has stopped. Raises what stopped it, such as `worker_replaced`."""
+        """Whether it has stopped. Raises what stopped it, as `worker_replaced` or `bad_token`."""
         end = math.inf if timeout is None else time.monotonic() + timeout
         for ended in self._ended:
             while not ended.wait(min(max(end - time.monotonic(), 0.0), 1.0)):
@@ -62,7 +62,7 @@ class RunningWorker:
                     request_id = str(uuid.uuid4())
                     self._finish(task)
         except Exception as error:
-            if not self._session.draining:
+            if not self._session.draining or isinstance(error, BadTokenError | ForbiddenError):
                 log.error("the worker stops: %s", error)
                 self._failure = error
                 self._session.drain()
@@ -72,6 +72,8 @@ class RunningWorker:
     def _finish(self, task: Task) -> None:
         try:
             self._do(task)
+        except (BadTokenError, ForbiddenError):
+            raise
         except (CoppiceError, ValueError) as error:
             if not self._session.connection.closed.is_set():
                 log.warning("the answer to %r was refused: %s", task, error)

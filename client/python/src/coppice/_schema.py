@@ -23,7 +23,7 @@ for _file in descriptor_pb2.FileDescriptorSet.FromString(
 
 METHODS: dict[str, Descriptor] = {
     method.name: method
-    for service in ("SearchService", "ViewService", "WorkerService")
+    for service in ("AdminService", "SearchService", "ViewService", "WorkerService")
     for method in _pool.FindServiceByName(f"coppice.v1.{service}").methods
 }
 

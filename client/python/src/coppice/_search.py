@@ -75,8 +75,9 @@ class Search(Reader):
         """
         if folder is not None:
             self.summary()
-            place = flags(server=self._connection.server, name=self.name)
-            command("reverify", os.path.abspath(folder), *place, accept=(0, 1))
+            with self._connection.endpoint.as_flags() as access:
+                words = [os.path.abspath(folder), *access, *flags(name=self.name)]
+                command("reverify", *words, accept=(0, 1))
             return self.summary()
         # Never decoded, which would drop the fields that only a newer daemon knows.
         request = encode("GetProblemRequest", {"problem": self.name})
@@ -120,7 +121,7 @@ class Search(Reader):
         ]
         if not offers:
             raise ValueError("name a generator, a verifier or a judge")
-        return Driver(self._connection.server, self._state, self.name, offers)
+        return Driver(self._connection.endpoint, self._state, self.name, offers)
 
     def __repr__(self) -> str:
         return f"Search({self.name!r} at {self._connection.server})"

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from coppice import messages as m
-from coppice._connection import Connection
+from coppice._connection import Connection, log
 from coppice._decode import decode
 from coppice._encode import encode
-from coppice._errors import CoppiceError
+from coppice._endpoint import Endpoint
+from coppice._errors import CoppiceError, UnavailableError
 from coppice._outbox import Outbox
 from coppice._task import Task
 
@@ -37,14 +38,14 @@ class Offer:
 
 
 class Session:
-    def __init__(self, server: str, state: Path, offer: Offer) -> None:
+    def __init__(self, endpoint: Endpoint, state: Path, offer: Offer) -> None:
         self._offer = offer
         instance = str(uuid.uuid4())
         unique = f"{socket.gethostname()[:60]}-{offer.role}-{instance[:13]}"
         self._id = m.WorkerId(name=offer.identity or unique, instance=instance)
         # Polls have their own, so that they can be cut off while answers still go out.
-        self._polls = Connection(server)
-        self.connection = Connection(server)
+        self._polls = Connection(endpoint)
+        self.connection = Connection(endpoint)
         self._outbox = Outbox(self.connection, state)
         self._leftovers = Outbox(self._polls, state)
         self._registered = False
@@ -136,6 +137,8 @@ class Session:
                     tasks[token].unwanted = True
                 if answer.register_again and not self.draining:
                     self._once("RegisterWorker", **self._registration())
-            except CoppiceError:
+            except UnavailableError:
                 self.connection.await_daemon(interval)
                 pause = 0.1
+            except CoppiceError as error:
+                log.debug("a heartbeat was refused: %s", error)

@@ -10,7 +10,7 @@ from coppice._client import Client
 from coppice._errors import CoppiceError
 from coppice._functions import AnyWorker
 from coppice._running_worker import RunningWorker
-from coppice._serve import FREE_PORT, client_for, serve
+from coppice._serve import OwnClient, listens, private_address, serve
 
 _TICK_SECONDS = 0.05
 _GRACE_SECONDS = 5.0
@@ -20,7 +20,8 @@ _ENDINGS = (0, 1, 4)
 
 class Supervisor:
     def __init__(self, words: list[str], progress: bool) -> None:
-        self._words = ["run", *words, "--json"]
+        # The dashboard's address is a secret that only the progress tells.
+        self._words = ["run", *words, *flags(json=True, no_http=not progress)]
         self._progress = progress
         self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
 
@@ -35,13 +36,16 @@ class Supervisor:
 
     def run_with(self, workers: list[AnyWorker], name: str, out: Path) -> None:
         _hold(name, out)
-        words = self._words + flags(listen=FREE_PORT)
-        with Child(words, self._lines.put) as child, contextlib.ExitStack() as stack:
-            while child.address is None and self._tick(child):
-                pass
-            if child.address is None:
-                raise child.failure()
-            client = stack.enter_context(client_for(child.address, out, patience=0))
+        with contextlib.ExitStack() as stack:
+            address = stack.enter_context(private_address())
+            child = stack.enter_context(Child(self._words + flags(listen=address), self._lines.put))
+            while not listens(address):
+                if not self._tick(child):
+                    # With nothing left to do, it may end before it is seen to listen.
+                    if child.status in _ENDINGS and child.output:
+                        return
+                    raise child.failure()
+            client = stack.enter_context(OwnClient(address, out, patience=0))
             running: list[RunningWorker] = []
             for worker in workers:
                 # The same each time, which frees at once the tasks of a run that was killed.

@@ -43,13 +43,14 @@ class Worker(Generic[P, R]):
     ) -> RunningWorker:
         """Works on threads of its own, and waits for a daemon that is down.
 
+        For a token or TLS, pass a `Client`, or set the variables that one reads.
         It serves only the named `problems`, if any. A worker that is started again under its
         `identity` frees its old tasks at once, and not after their `lease_ttl`.
         """
         offer = dataclasses.replace(self._offer, problems=(*as_list(problems),), identity=identity)
         with contextlib.ExitStack() as stack:
             client = server if isinstance(server, Client) else stack.enter_context(Client(server))
-            session = Session(client.server, client.state, offer)
+            session = Session(client._endpoint, client.state, offer)
         do = functools.partial(perform, self.function, self._with_task)
         return RunningWorker(session, offer.slots, do)
 

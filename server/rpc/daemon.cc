@@ -144,7 +144,8 @@ std::shared_ptr<grpc::Channel> Daemon::InProcessChannel() {
 const std::string& Daemon::own_secret() const { return parts_->backend->guard.own_secret(); }
 
 absl::Status Daemon::Authenticate(const std::string& secret) {
-  return parts_->backend->guard.Identify(secret).status();
+  ASSIGN_OR_RETURN(const Caller caller, parts_->backend->guard.Identify(secret));
+  return caller.Require(Right::kRead);
 }
 
 bool Daemon::HasTokens() { return parts_->backend->guard.HasTokens(); }

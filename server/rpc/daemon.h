@@ -34,7 +34,8 @@ class Daemon {
   std::shared_ptr<grpc::Channel> InProcessChannel();
   // With it, this process has every right.
   const std::string& own_secret() const;
-  // BAD_TOKEN for a secret with which no call would be taken.
+  // BAD_TOKEN for a secret with which no call would be taken, and FORBIDDEN for one that cannot
+  // read.
   absl::Status Authenticate(const std::string& secret);
   bool HasTokens();
   // With the ports that were bound.

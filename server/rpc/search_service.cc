@@ -5,10 +5,10 @@
 #include "base/problem/checker.h"
 #include "base/text.h"
 #include "coppice/v1/search_service.grpc.pb.h"
-#include "server/rpc/blobs.h"
-#include "server/rpc/feed.h"
-#include "server/rpc/mutations.h"
-#include "server/rpc/queries.h"
+#include "server/calls/blobs.h"
+#include "server/calls/feed.h"
+#include "server/calls/mutations.h"
+#include "server/calls/queries.h"
 #include "server/rpc/services.h"
 
 namespace coppice {

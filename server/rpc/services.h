@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "base/wire/status.h"
-#include "server/rpc/backend.h"
+#include "server/calls/backend.h"
 
 namespace coppice {
 

@@ -3,7 +3,7 @@
 
 #include "base/times.h"
 #include "coppice/v1/view_service.grpc.pb.h"
-#include "server/rpc/page.h"
+#include "server/calls/page.h"
 #include "server/rpc/services.h"
 #include "server/search/tasks.h"
 #include "server/views/atlas.h"

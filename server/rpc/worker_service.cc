@@ -5,9 +5,9 @@
 #include "base/thread_pool.h"
 #include "base/times.h"
 #include "coppice/v1/worker_service.grpc.pb.h"
-#include "server/rpc/blobs.h"
-#include "server/rpc/briefs.h"
-#include "server/rpc/reports.h"
+#include "server/calls/blobs.h"
+#include "server/calls/briefs.h"
+#include "server/calls/reports.h"
 #include "server/rpc/services.h"
 
 namespace coppice {

@@ -1,4 +1,4 @@
-#include "server/rpc/blobs.h"
+#include "server/calls/blobs.h"
 
 #include "base/limits.h"
 #include "base/units.h"

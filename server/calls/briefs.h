@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/rpc/backend.h"
+#include "server/calls/backend.h"
 
 // Turns the core's records into what workers read. All of it runs off the writer thread.
 namespace coppice {

@@ -1,4 +1,4 @@
-#include "server/rpc/decisions.h"
+#include "server/calls/decisions.h"
 
 #include <algorithm>
 
@@ -7,7 +7,7 @@
 #include "base/problem/approach.h"
 #include "base/problem/checker.h"
 #include "base/signals/secrets.h"
-#include "server/rpc/submission.h"
+#include "server/calls/submission.h"
 
 namespace coppice {
 namespace {

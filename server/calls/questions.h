@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/rpc/plans.h"
+#include "server/calls/plans.h"
 
 // What verifiers and judges are told.
 namespace coppice {

@@ -4,8 +4,8 @@
 
 #include "base/errors.h"
 #include "server/access/guard.h"
+#include "server/calls/plans.h"
 #include "server/engine/engine.h"
-#include "server/rpc/plans.h"
 #include "storage/database.h"
 
 namespace coppice {

@@ -5,7 +5,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "base/hash.h"
-#include "server/rpc/backend.h"
+#include "server/calls/backend.h"
 
 namespace coppice {
 

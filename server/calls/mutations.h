@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "server/rpc/backend.h"
+#include "server/calls/backend.h"
 
 // The owners' calls that change something. Each takes effect once for its request id.
 namespace coppice::mutations {

@@ -1,4 +1,4 @@
-#include "server/rpc/submission.h"
+#include "server/calls/submission.h"
 
 #include <algorithm>
 #include <random>
@@ -15,8 +15,8 @@
 #include "base/source/markers.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "server/calls/blobs.h"
 #include "server/policies/policy.h"
-#include "server/rpc/blobs.h"
 
 namespace coppice {
 namespace {

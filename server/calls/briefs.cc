@@ -1,4 +1,4 @@
-#include "server/rpc/briefs.h"
+#include "server/calls/briefs.h"
 
 #include <algorithm>
 
@@ -8,8 +8,8 @@
 #include "base/problem/verification.h"
 #include "base/signals/signal.h"
 #include "base/text.h"
+#include "server/calls/questions.h"
 #include "server/memory/recall.h"
-#include "server/rpc/questions.h"
 
 namespace coppice {
 namespace {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "server/rpc/backend.h"
+#include "server/calls/backend.h"
 
 namespace coppice {
 

@@ -1,4 +1,4 @@
-#include "server/rpc/feed.h"
+#include "server/calls/feed.h"
 
 #include "absl/time/clock.h"
 #include "base/limits.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/rpc/backend.h"
+#include "server/calls/backend.h"
 
 namespace coppice {
 

@@ -1,4 +1,4 @@
-#include "server/rpc/plans.h"
+#include "server/calls/plans.h"
 
 #include "base/hash.h"
 #include "base/problem/bundle.h"

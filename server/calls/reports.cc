@@ -1,4 +1,4 @@
-#include "server/rpc/reports.h"
+#include "server/calls/reports.h"
 
 #include <algorithm>
 #include <cmath>
@@ -14,8 +14,8 @@
 #include "base/signals/secrets.h"
 #include "base/signals/signal.h"
 #include "base/text.h"
+#include "server/calls/submission.h"
 #include "server/memory/change.h"
-#include "server/rpc/submission.h"
 
 namespace coppice {
 namespace {

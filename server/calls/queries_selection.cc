@@ -1,6 +1,6 @@
 #include "base/times.h"
-#include "server/rpc/page.h"
-#include "server/rpc/queries.h"
+#include "server/calls/page.h"
+#include "server/calls/queries.h"
 #include "server/search/tasks.h"
 
 namespace coppice::queries {

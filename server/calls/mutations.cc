@@ -1,4 +1,4 @@
-#include "server/rpc/mutations.h"
+#include "server/calls/mutations.h"
 
 #include <cmath>
 
@@ -10,39 +10,19 @@
 #include "base/signals/secrets.h"
 #include "base/text.h"
 #include "base/times.h"
-#include "server/rpc/briefs.h"
-#include "server/rpc/decisions.h"
-#include "server/rpc/submission.h"
+#include "server/calls/briefs.h"
+#include "server/calls/decisions.h"
+#include "server/calls/once.h"
+#include "server/calls/submission.h"
 
 namespace coppice::mutations {
 namespace {
-
-template <typename Response>
-using Change = std::function<absl::StatusOr<Response>(Core&)>;
 
 template <typename Response>
 Pending<Response> Refused(const absl::Status& status) {
   std::promise<absl::StatusOr<Response>> answer;
   answer.set_value(status);
   return answer.get_future();
-}
-
-// The answer is stored in the transaction that makes the change, so the two cannot part.
-template <typename Response>
-absl::StatusOr<Response> ApplyOnce(Core& core, const std::string& id, const std::string& digest,
-                                   const Change<Response>& change) {
-  if (id.empty()) return change(core);
-  Response response;
-  if (const auto earlier = core.journal().FindRequest(id)) {
-    if (earlier->digest != digest)
-      return Error(v1::ERROR_REASON_REQUEST_ID_REUSED,
-                   "request_id was used for a different request");
-    response.ParseFromString(earlier->response);
-    return response;
-  }
-  ASSIGN_OR_RETURN(response, change(core));
-  core.journal().RememberRequest(id, {digest, response.SerializeAsString()}, core.now());
-  return response;
 }
 
 template <typename Response, typename Request>

@@ -1,4 +1,4 @@
-#include "server/rpc/questions.h"
+#include "server/calls/questions.h"
 
 #include "base/limits.h"
 #include "base/problem/cascade.h"

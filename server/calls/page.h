@@ -4,7 +4,7 @@
 
 #include "absl/strings/numbers.h"
 #include "base/limits.h"
-#include "server/rpc/backend.h"
+#include "server/calls/backend.h"
 
 namespace coppice {
 

@@ -1,4 +1,4 @@
-#include "server/rpc/queries.h"
+#include "server/calls/queries.h"
 
 #include <algorithm>
 
@@ -7,9 +7,9 @@
 #include "base/problem/cascade.h"
 #include "base/problem/checker.h"
 #include "base/text.h"
+#include "server/calls/page.h"
 #include "server/convergence/signal_quality.h"
 #include "server/memory/recall.h"
-#include "server/rpc/page.h"
 #include "server/search/strategy.h"
 
 namespace coppice::queries {

@@ -19,21 +19,21 @@ QUIET = [
 
 
 @contextlib.contextmanager
-def chromium():
+def chromium(*flags):
     program = shutil.which("chromium")
     assert program, "`chromium` is not on the PATH. On Debian: apt-get install chromium"
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
+        browser = playwright.chromium.launch(executable_path=program, args=[*QUIET, *flags])
         yield browser
         browser.close()
 
 
-def serve(coppice, address="127.0.0.1:0"):
+def serve(coppice, address="127.0.0.1:0", *words):
     """Starts a daemon, and returns it with the address of its dashboard."""
     if folder := os.environ.get("COPPICE_DASHBOARD"):
         coppice.env["COPPICE_DASHBOARD"] = folder
-    daemon = coppice.serve("--http", address)
+    daemon = coppice.serve("--http", address, *words)
     return daemon, daemon.said(r"HTTP on (\S+)\n")[1]
 
 

@@ -10,6 +10,7 @@ import { capital, joined } from "./text/format";
 import { NoSuchPage } from "./views/NoSuchPage";
 import { ProblemPage } from "./views/ProblemPage";
 import { Problems } from "./views/Problems";
+import { SignIn } from "./views/SignIn";
 import { Workers } from "./views/Workers";
 
 /** Keeps a view that breaks from taking the navigation with it. */
@@ -23,7 +24,7 @@ function Guard({ page, children }: { page: string; children: ComponentChildren }
 /** Every view is drawn again when the address changes, so each may read it as it stands. */
 export function App() {
   const { problem, view, item } = useStore(route);
-  const connecting = useStore(connection) === "connecting";
+  const state = useStore(connection);
   const main = useRef<HTMLElement>(null);
   const page = `${problem}/${view}/${item}`;
 
@@ -40,8 +41,10 @@ export function App() {
       <TopBar />
       <main ref={main} tabIndex={-1}>
         <Guard page={page}>
-          {connecting ? (
+          {state === "connecting" ? (
             <div class="loading">Connecting…</div>
+          ) : state === "refused" ? (
+            <SignIn />
           ) : problem ? (
             <ProblemPage key={problem} name={problem} view={view} item={item} />
           ) : view === "" ? (

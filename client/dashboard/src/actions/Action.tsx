@@ -4,13 +4,13 @@ import { useState } from "preact/hooks";
 import type { Decision, DecisionSchema } from "#proto/decision";
 import { Dialog } from "../components/Dialog";
 import { announce } from "../components/Toast";
+import { useLock } from "../data/access";
 import { call, newRequestId } from "../data/api";
-import { readOnly, refreshEverything } from "../data/live";
+import { refreshEverything } from "../data/live";
 import { useProblem } from "../data/problem";
-import { useStore } from "../data/store";
 import { capital } from "../text/format";
 import { TextField, WhoField } from "./Field";
-import { Form, READ_ONLY_HINT } from "./Form";
+import { Form } from "./Form";
 import type { Fields, Submit } from "./Form";
 
 interface ButtonProps {
@@ -19,13 +19,13 @@ interface ButtonProps {
 }
 
 function OwnerButton(props: ButtonProps & { onClick: () => void }) {
-  const locked = useStore(readOnly);
+  const lock = useLock();
   return (
     <button
       type="button"
       class={props.class}
-      disabled={locked}
-      title={locked ? READ_ONLY_HINT : undefined}
+      disabled={!!lock}
+      title={lock}
       onClick={props.onClick}
     >
       {props.label}

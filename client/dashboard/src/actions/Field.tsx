@@ -1,5 +1,6 @@
 import type { InputHTMLAttributes } from "preact";
 import { useState } from "preact/hooks";
+import { caller } from "../data/access";
 import { owner } from "../data/preferences";
 
 interface Props {
@@ -77,7 +78,7 @@ export function WhoField() {
       label="Your name"
       name="who"
       required
-      initial={owner.value}
+      initial={owner.value || caller.value?.name}
       hint="for the record"
       input={input}
     />

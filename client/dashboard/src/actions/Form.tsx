@@ -1,13 +1,11 @@
 import type { ComponentChildren } from "preact";
 import { useRef, useState } from "preact/hooks";
+import { useLock } from "../data/access";
 import { Refusal, newRequestId } from "../data/api";
-import { readOnly, refreshEverything } from "../data/live";
+import { refreshEverything } from "../data/live";
 import { owner } from "../data/preferences";
-import { useStore } from "../data/store";
 import { announce } from "../components/Toast";
 import { capital } from "../text/format";
-
-export const READ_ONLY_HINT = "Read-only. To act, start it as: coppice view --write";
 
 /** Gives a field's text, or "" where there is none. */
 export type Fields = (name: string) => string;
@@ -26,7 +24,7 @@ interface Props {
 export function Form({ verb, danger, submit, onDone, onCancel, children }: Props) {
   const [busy, setBusy] = useState(false);
   const [error, setError] = useState("");
-  const locked = useStore(readOnly);
+  const lock = useLock();
   // An attempt that got no answer may have been carried out, so the same again has the same id.
   const attempt = useRef({ values: "", requestId: "" });
 
@@ -64,13 +62,13 @@ export function Form({ verb, danger, submit, onDone, onCancel, children }: Props
         </p>
       )}
       <footer>
-        {locked && <span class="muted">{READ_ONLY_HINT}</span>}
+        {lock && <span class="muted">{lock}</span>}
         {onCancel && (
           <button type="button" onClick={onCancel}>
             Cancel
           </button>
         )}
-        <button class={danger ? "primary danger" : "primary"} disabled={locked} aria-busy={busy}>
+        <button class={danger ? "primary danger" : "primary"} disabled={!!lock} aria-busy={busy}>
           {verb}
         </button>
       </footer>

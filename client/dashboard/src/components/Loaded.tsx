@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { Refusal } from "../data/api";
+import { Refusal, isRefusal } from "../data/api";
 import type { Query } from "../data/query";
 import { capital } from "../text/format";
 import { Empty } from "./Empty";
@@ -13,12 +13,11 @@ interface Props<T> {
 /** Shows the answer once there is one. A lost daemon has a banner, so the old answer just stays. */
 export function Loaded<T>({ query: { data, error }, children }: Props<T>) {
   const missing = error instanceof Refusal && error.reason.endsWith("_NOT_FOUND");
-  if (error && (missing || data === undefined)) {
+  const verdict = missing ? "Not found" : isRefusal(error, "FORBIDDEN") && "Not allowed";
+  if (error && (verdict || data === undefined)) {
     return (
       <div role="alert">
-        <Empty title={missing ? "Not found" : "This could not be loaded"}>
-          {capital(error.message)}
-        </Empty>
+        <Empty title={verdict || "This could not be loaded"}>{capital(error.message)}</Empty>
       </div>
     );
   }

@@ -1,16 +1,19 @@
 import { useState } from "preact/hooks";
-import { READ_ONLY_HINT } from "../actions/Form";
-import { atRest, connection, readOnly, storageError } from "../data/live";
+import { useLock } from "../data/access";
+import { atRest, connection, storageError } from "../data/live";
 import { switchTheme } from "../data/preferences";
 import { go, route } from "../data/route";
 import { useStore } from "../data/store";
+import { Caller } from "./Caller";
 import { Help } from "./Help";
 import { useKeys } from "./useKeys";
+
+const STATES = { connecting: "", live: "Live", lost: "Offline", refused: "Signed out" };
 
 export function TopBar() {
   const { problem, view } = useStore(route);
   const state = useStore(connection);
-  const locked = useStore(readOnly);
+  const lock = useLock();
   const rested = useStore(atRest);
   const cannotWrite = useStore(storageError);
   const [helping, setHelping] = useState(false);
@@ -37,14 +40,9 @@ export function TopBar() {
             Workers
           </a>
         </nav>
-        <span class={`connection ${state}`} title={locked ? READ_ONLY_HINT : undefined}>
-          {state === "lost"
-            ? "Offline"
-            : state === "connecting"
-              ? ""
-              : locked
-                ? "Read-only"
-                : "Live"}
+        {state !== "refused" && <Caller />}
+        <span class={`connection ${state}`} title={lock}>
+          {state === "live" && lock ? "Read-only" : STATES[state]}
         </span>
         <button
           type="button"

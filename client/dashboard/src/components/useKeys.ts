@@ -7,7 +7,7 @@ export function useKeys(handlers: Record<string, () => void>) {
   useLayoutEffect(() => {
     const onKey = (event: KeyboardEvent) => {
       const typing = (event.target as Element).closest(
-        "input:not([type=checkbox]), textarea, select, dialog",
+        "input:not([type=checkbox]), textarea, select, dialog[open]",
       );
       const handler = latest.current[event.key];
       if (!handler || typing || event.ctrlKey || event.metaKey || event.altKey) return;

@@ -23,13 +23,22 @@ export class Refusal extends Error {
   }
 }
 
+export const isRefusal = (error: unknown, ...reasons: string[]) =>
+  error instanceof Refusal && reasons.includes(error.reason);
+
 async function errorOf(response: Response): Promise<Error> {
   type Body = { error?: { message?: string; reason?: string } } | undefined;
   const body = (await response.json().catch(() => undefined)) as Body;
-  return body?.error?.message
-    ? new Refusal(body.error.message, body.error.reason ?? "")
+  if (body?.error?.message) return new Refusal(body.error.message, body.error.reason ?? "");
+  // A proxy may ask for the password in the daemon's place.
+  return response.status === 401
+    ? new Refusal("you are not signed in", "BAD_TOKEN")
     : new Error(`The server answered with status ${response.status}.`);
 }
+
+/** A relative address would take on a password in the page's own, which `fetch` refuses. */
+export const apiAddress = (name: string) =>
+  new URL(`api/v1/${name}`, location.origin + location.pathname);
 
 /** Gives the answer as it came over the wire. */
 export async function exchange<M extends Unary>(
@@ -38,7 +47,7 @@ export async function exchange<M extends Unary>(
   patienceMs = 120_000,
 ): Promise<Uint8Array> {
   const method = methods[name];
-  const response = await fetch(`api/v1/${method.name}`, {
+  const response = await fetch(apiAddress(method.name), {
     method: "POST",
     headers: { "Content-Type": "application/x-protobuf" },
     body: toBinary(method.input, create(method.input, question)) as Uint8Array<ArrayBuffer>,

@@ -1,7 +1,7 @@
 import { ProblemState } from "#proto/summary";
 import type { Summary } from "#proto/summary";
 import { compact, count, duration, money, secondsOf, tokensOf } from "../text/format";
-import { readOnly } from "./live";
+import { isReader, readOnly } from "./access";
 
 export interface Allowance {
   key: "candidates" | "tokens" | "costUsd" | "time";
@@ -15,7 +15,7 @@ export interface Allowance {
 export function allowancesOf(summary: Summary): Allowance[] {
   const { budget, spent, unaccounted, counts, elapsed, state, updateTime } = summary;
   const optional = (limit?: bigint) => (limit === undefined ? undefined : Number(limit));
-  const running = state === ProblemState.RUNNING && !readOnly.value;
+  const running = state === ProblemState.RUNNING && (!readOnly.value || isReader());
   const sinceUpdate = running ? Math.max(0, Date.now() / 1000 - secondsOf(updateTime)) : 0;
   const all: Allowance[] = [
     {

@@ -1,5 +1,6 @@
 import type { GetDaemonResponse } from "#proto/view_service";
-import { Refusal, call } from "./api";
+import { caller, readOnly } from "./access";
+import { call, isRefusal } from "./api";
 import { route } from "./route";
 import { Store } from "./store";
 
@@ -10,8 +11,9 @@ const PATIENCE_MS = 10_000;
 /** A restart can fall between two polls, so the daemon is asked who it is now and then. */
 const IDENTIFY_MS = 5000;
 
-export const connection = new Store<"connecting" | "live" | "lost">("connecting");
-export const readOnly = new Store(false);
+type Connection = "connecting" | "live" | "lost" | "refused";
+
+export const connection = new Store<Connection>("connecting");
 export const storageError = new Store("");
 /** The problem on screen had ended, or waited for a person, so its `run` was due to exit. */
 export const atRest = new Store(false);
@@ -23,6 +25,7 @@ export const pulse = new Store({
   moves: 0,
   /** The owner has acted, or the daemon has restarted: everything is read again at once. */
   upheavals: 0,
+  /** It may be another database, or another problem under the same name. */
   restarts: 0,
 });
 
@@ -34,6 +37,7 @@ let movesInARow = 0;
 /** Says whether it has restarted since it last answered. */
 function recognise(daemon: GetDaemonResponse): boolean {
   identifiedAt = performance.now();
+  caller.set(daemon.token);
   readOnly.set(daemon.readOnly);
   storageError.set(daemon.storageError);
   version.set(daemon.version);
@@ -42,16 +46,24 @@ function recognise(daemon: GetDaemonResponse): boolean {
   return before !== "" && before !== startTime;
 }
 
+/** Undefined where the token reaches no cursor: the views then go by their timers. */
+async function cursorOf(problem: string): Promise<bigint | undefined> {
+  if (!problem && caller.value?.namespaces.length) return undefined;
+  try {
+    return (await call("getCursor", { problem }, PATIENCE_MS)).cursor;
+  } catch (error) {
+    // The address may name a problem that does not exist yet, or no longer.
+    if (problem && isRefusal(error, "PROBLEM_NOT_FOUND", "INVALID_REQUEST")) return cursorOf("");
+    if (isRefusal(error, "FORBIDDEN")) return undefined;
+    throw error;
+  }
+}
+
 async function poll() {
   const { problem } = route.value;
-  const cursorOf = (problem: string) => call("getCursor", { problem }, PATIENCE_MS);
   const due = connection.value !== "live" || performance.now() - identifiedAt >= IDENTIFY_MS;
-  const [{ cursor }, daemon] = await Promise.all([
-    cursorOf(problem).catch((error: unknown) => {
-      // The address may name a problem that does not exist yet.
-      if (error instanceof Refusal && problem) return cursorOf("");
-      throw error;
-    }),
+  const [cursor, daemon] = await Promise.all([
+    cursorOf(problem),
     due ? call("getDaemon", {}, PATIENCE_MS) : undefined,
   ]);
   const restarted = Number(daemon !== undefined && recognise(daemon));
@@ -70,17 +82,24 @@ export function refreshEverything() {
   pulse.set({ ...pulse.value, upheavals: pulse.value.upheavals + 1 });
 }
 
-export async function keepPolling(): Promise<never> {
+export function forgetEverything() {
+  const { moves, upheavals, restarts } = pulse.value;
+  pulse.set({ moves, upheavals: upheavals + 1, restarts: restarts + 1 });
+}
+
+function stateAfter(error: unknown): Connection {
+  if (isRefusal(error, "BAD_TOKEN", "FORBIDDEN")) return "refused";
+  // The token has passed its rate, and the daemon is there.
+  return isRefusal(error, "OVERLOADED") ? connection.value : "lost";
+}
+
+/** Ends when the token is refused, since each further call would bring up the browser's prompt. */
+export async function keepPolling() {
   let wake = () => {};
   document.addEventListener("visibilitychange", () => wake());
-  for (;;) {
+  while (connection.value !== "refused") {
     if (!document.hidden || connection.value === "connecting") {
-      connection.set(
-        await poll().then(
-          () => "live" as const,
-          () => "lost" as const,
-        ),
-      );
+      connection.set(await poll().then(() => "live" as const, stateAfter));
     }
     await new Promise<void>((resolve) => {
       wake = resolve;

@@ -5,10 +5,11 @@ import { StateBadge } from "../components/Badge";
 import { CandidateLink } from "../components/CandidateLink";
 import { Loaded } from "../components/Loaded";
 import { useKeys } from "../components/useKeys";
-import { call } from "../data/api";
+import { call, isRefusal } from "../data/api";
 import { ProblemContext, isForPerson, signOf, useProblem } from "../data/problem";
 import { atRest } from "../data/live";
 import { TIMED, useQuery } from "../data/query";
+import { noticeReplacement } from "../data/replacement";
 import { candidateUrl, go, parseId, problemUrl } from "../data/route";
 import { capital, date, joined } from "../text/format";
 import { CandidateView } from "./candidate/CandidateView";
@@ -120,8 +121,19 @@ function Heading({ view }: { view: string }) {
   );
 }
 
+async function loadSummary(problem: string) {
+  try {
+    const answer = await call("getSummary", { problem });
+    noticeReplacement(problem, answer.summary);
+    return answer;
+  } catch (error) {
+    if (isRefusal(error, "PROBLEM_NOT_FOUND")) noticeReplacement(problem, undefined);
+    throw error;
+  }
+}
+
 export function ProblemPage({ name, view, item }: Place & { name: string }) {
-  const standing = useQuery(name, () => call("getSummary", { problem: name }), TIMED);
+  const standing = useQuery(name, () => loadSummary(name), TIMED);
   // It lists every file of the problem, and seldom changes.
   const setup = useQuery(name, () => call("getProblem", { problem: name }), {
     ignoreCursor: true,

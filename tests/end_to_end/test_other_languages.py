@@ -6,6 +6,7 @@ import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import certificates
 import grpc
 import pytest
 from harness import ROOT, Background, until
@@ -189,6 +190,60 @@ def test_the_two_workers_shorten_the_route_and_stop_cleanly(coppice, api):
         assert worker.wait() == 0
     assert failed_attempts(api) == []
     assert len(coppice.json("submit", EXAMPLE, "--candidates", 41)["waiting_for"]) == 2
+
+
+def test_both_show_a_token_over_mutual_tls_and_exit_once_it_is_revoked(coppice):
+    tls = certificates.make(coppice.folder / "tls")
+    owner, worker = (
+        coppice("token", "create", role, "--role", role, "--db", "daemon.db").stdout
+        for role in ("owner", "worker")
+    )
+    coppice.serve("--tls-cert", tls.cert, "--tls-key", tls.key, "--tls-client-ca", tls.ca)
+    coppice.env |= {"COPPICE_TOKEN": owner.strip(), "COPPICE_TLS_CA": str(tls.ca)}
+    coppice.env |= {
+        "COPPICE_TLS_CERT": str(tls.client_cert),
+        "COPPICE_TLS_KEY": str(tls.client_key),
+    }
+    file = coppice.write("worker.token", worker)
+    workers = [start(coppice, language, "--token-file", file) for language in COMMANDS]
+    coppice("submit", EXAMPLE, "--candidates", 3)
+    assert coppice.finished()["counts"]["passed"] == 3
+    coppice("token", "revoke", "worker")
+    coppice("submit", EXAMPLE, "--candidates", 4)
+    assert [each.wait() for each in workers] == [3, 3]
+
+
+@each_language
+def test_a_unix_socket_needs_no_token_and_loopback_no_tls(coppice, language):
+    secret = coppice("token", "create", "w", "--role", "worker", "--db", "daemon.db").stdout.strip()
+    daemon = coppice.start(
+        "serve", "--db", "daemon.db", "--listen", "127.0.0.1:0", "--listen", "unix:socket"
+    )
+    address = daemon.said(r"daemon.db on .*?(127.0.0.1:\d+)")[1]
+    ca = certificates.make(coppice.folder / "tls").ca
+    start(coppice, language, "--server", "unix:socket", "--tls-ca", ca).said("registered")
+    assert start(coppice, language, "--server", address).wait() == 3
+    coppice.env["COPPICE_TOKEN"] = secret
+    start(coppice, language, "--server", address).said("registered")
+
+
+@each_language
+@pytest.mark.parametrize(
+    ("words", "complaint"),
+    [
+        # This leads to loopback, though by no name that counts as such.
+        (["--server", "dns:///127.0.0.1:1"], "in the clear"),
+        (["--token-file", "/dev/null"], "the token is empty"),
+        (["--tls-ca", "/dev/null"], "no PEM file"),
+        (["--tls-cert", "tls/client.pem", "--tls-key", "tls/client.key"], "need --tls-ca"),
+    ],
+)
+def test_wrong_credentials_are_refused_before_any_call(coppice, language, words, complaint):
+    certificates.make(coppice.folder / "tls")
+    coppice.env["COPPICE_TOKEN"] = "secret"
+    worker = start(coppice, language, *words)
+    assert worker.wait() != 0
+    assert complaint in worker.log.read_text()
 
 
 def test_the_problem_holds_only_its_own_files(coppice, api):

@@ -13,7 +13,6 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
@@ -24,14 +23,17 @@ const (
 	retryPause  = 500 * time.Millisecond
 )
 
-func connect(server string) (*grpc.ClientConn, error) {
+func connect(access Access) (*grpc.ClientConn, error) {
+	options, err := access.dialOptions()
+	if err != nil {
+		return nil, err
+	}
 	// By default gRPC waits up to two minutes to reconnect, which is longer than a lease lasts.
 	soon := backoff.DefaultConfig
 	soon.MaxDelay = time.Second
-	return grpc.NewClient(server,
-		grpc.WithTransportCredentials(insecure.NewCredentials()),
+	return grpc.NewClient(access.Server, append(options,
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: soon, MinConnectTimeout: callTimeout}),
-		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 30 * time.Second}))
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 30 * time.Second}))...)
 }
 
 // call sends a unary request until the daemon answers it or refuses it, or ctx is done.
@@ -81,6 +83,8 @@ func reason(err error) string {
 	errors.As(err, &refused)
 	return refused.reason
 }
+
+func tokenRefused(err error) bool { return reason(err) == "BAD_TOKEN" || reason(err) == "FORBIDDEN" }
 
 // sleep returns false, and early, if ctx is done.
 func sleep(ctx context.Context, duration time.Duration) bool {

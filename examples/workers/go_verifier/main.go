@@ -12,12 +12,8 @@ import (
 )
 
 func main() {
-	server := os.Getenv("COPPICE_SERVER")
-	if server == "" {
-		server = "127.0.0.1:7411"
-	}
 	settings := Settings{Offers: "route-measurer"}
-	flag.StringVar(&settings.Server, "server", server, "the daemon, as HOST:PORT")
+	settings.Access.DeclareFlags()
 	flag.StringVar(&settings.Name, "name", "go-verifier-"+randomID(), "unique among running workers")
 	flag.DurationVar(&settings.LeaseTTL, "lease-ttl", 30*time.Second, "a lease's life with no heartbeat")
 	flag.Parse()
@@ -29,6 +25,10 @@ func main() {
 		log.Print("stopping after any task in hand; a second signal drops it")
 	}()
 	if err := Serve(stop, settings, measure); err != nil {
-		log.Fatal(err)
+		log.Print(err)
+		if tokenRefused(err) {
+			os.Exit(3)
+		}
+		os.Exit(1)
 	}
 }

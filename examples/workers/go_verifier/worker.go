@@ -18,7 +18,7 @@ import (
 const pollWait = 20 * time.Second
 
 type Settings struct {
-	Server   string
+	Access   Access
 	Name     string
 	Offers   string // The `worker:` name of the stages that it does.
 	LeaseTTL time.Duration
@@ -41,7 +41,7 @@ type worker struct {
 
 // Serve does tasks until stop is done. It then finishes and reports the one in hand.
 func Serve(stop context.Context, settings Settings, verify Verify) error {
-	connection, err := connect(settings.Server)
+	connection, err := connect(settings.Access)
 	if err != nil {
 		return err
 	}

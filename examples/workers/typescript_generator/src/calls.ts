@@ -6,6 +6,7 @@ import { Client, credentials, Metadata, status } from "@grpc/grpc-js";
 import type { MethodDefinition, ServiceError } from "@grpc/grpc-js";
 
 import { WorkerServiceService } from "../gen/coppice/v1/worker_service.js";
+import type { Access } from "./access.js";
 
 export const POLL_SECONDS = 20;
 const CALL_TIMEOUT_MS = (POLL_SECONDS + 10) * 1000;
@@ -20,12 +21,15 @@ type Response<N extends Name> = ReturnType<Service[N]["responseDeserialize"]>;
 const METHODS: { [N in Name]: MethodDefinition<Request<N>, Response<N>> } = WorkerServiceService;
 
 export class Daemon extends Client {
-  constructor(server: string) {
-    super(server, credentials.createInsecure(), {
+  private readonly metadata: Metadata;
+
+  constructor({ server, transport, metadata }: Access) {
+    super(server, transport ?? credentials.createInsecure(), {
       // By default gRPC waits up to two minutes to reconnect, which is longer than a lease lasts.
       "grpc.max_reconnect_backoff_ms": 1000,
       "grpc.keepalive_time_ms": 30_000,
     });
+    this.metadata = metadata ?? new Metadata();
   }
 
   /** Sends the request until the daemon answers it or refuses it, or the signal aborts. */
@@ -61,6 +65,7 @@ export class Daemon extends Client {
         requestSerialize,
         responseDeserialize,
         request,
+        this.metadata,
         options,
         (error, response) => {
           signal.removeEventListener("abort", cancel);

@@ -3,10 +3,13 @@
 import { randomUUID } from "node:crypto";
 import { parseArgs } from "node:util";
 
+import { ACCESS_FLAGS, readAccess } from "./access.js";
+import { reason } from "./calls.js";
 import { untangle } from "./route.js";
 import { serve } from "./worker.js";
 
-const USAGE = "options: --server HOST:PORT, --name NAME, --lease-ttl 30s";
+const USAGE = `options: --server HOST:PORT, --name NAME, --lease-ttl 30s, --token-file FILE,
+  --tls-ca FILE, --tls-cert FILE, --tls-key FILE, --insecure`;
 
 const stop = new AbortController();
 function onSignal(): void {
@@ -19,11 +22,11 @@ process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
 function readSettings() {
   const text = { type: "string" } as const;
   try {
-    const { values } = parseArgs({ options: { server: text, name: text, "lease-ttl": text } });
+    const { values } = parseArgs({ options: { ...ACCESS_FLAGS, name: text, "lease-ttl": text } });
     const seconds = /^(\d+)s$/.exec(values["lease-ttl"] ?? "30s")?.[1];
     if (seconds === undefined) throw new Error("--lease-ttl takes whole seconds");
     return {
-      server: values.server ?? (process.env.COPPICE_SERVER || "127.0.0.1:7411"),
+      ...readAccess(values),
       name: values.name ?? `typescript-generator-${randomUUID()}`,
       offers: "route-untangler",
       leaseSeconds: Number(seconds),
@@ -38,5 +41,5 @@ try {
   await serve(stop.signal, readSettings(), untangle);
 } catch (error) {
   console.error(String(error));
-  process.exitCode = 1;
+  process.exitCode = ["BAD_TOKEN", "FORBIDDEN"].includes(reason(error) ?? "") ? 3 : 1;
 }

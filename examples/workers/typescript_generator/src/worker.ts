@@ -6,10 +6,10 @@ import { setTimeout } from "node:timers/promises";
 import { Brief, Fault, FaultKind, Lease, Offer, Proposal, Role } from "../gen/coppice/v1/task.js";
 import type { DeepPartial } from "../gen/coppice/v1/task.js";
 import type { WorkerId } from "../gen/coppice/v1/worker_service.js";
+import type { Access } from "./access.js";
 import { Daemon, POLL_SECONDS, reason } from "./calls.js";
 
-export interface Settings {
-  server: string;
+export interface Settings extends Access {
   name: string;
   /** The `worker:` name of the generators that it stands for. */
   offers: string;
@@ -61,7 +61,7 @@ class Worker {
     private readonly settings: Settings,
     private readonly generate: Generate,
   ) {
-    this.daemon = new Daemon(settings.server);
+    this.daemon = new Daemon(settings);
     this.id = { name: settings.name, instance: randomUUID() };
   }
 

@@ -193,10 +193,20 @@ def test_demand_calls_for_each_pool_until_the_search_ends(site, cluster, node, o
     assert not any(map(wanted, POOLS))
 
     for pool in POOLS:
-        node.pods[pool].process.said("worker")
+        node.pods[pool].process.said("attached to coppice:7411 as coppice-" + pool)
         assert node.pods[pool].stop() == 0
     assert daemon.stop() == 0
     assert not daemon.passes("livenessProbe")
+
+
+def test_a_candidate_cannot_read_its_workers_token(node, owner):
+    node.start("daemon")
+    path = "/secrets/access/token"
+    assert node.start("verifier").exec("cat", path).returncode == 0
+    seed = f"try:\n    open({path!r})\n    x = 1\nexcept PermissionError:\n    x = 2\n"
+    owner.problem(seed)
+    owner("submit", "p")
+    assert until(lambda: owner.export("p")[0].get("score")) == 2
 
 
 def test_a_new_secret_replaces_the_old_and_the_data_stays(site, cluster, node, owner):

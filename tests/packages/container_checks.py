@@ -49,7 +49,7 @@ def stack(host):
 def test_the_image_runs_an_example_under_dockers_defaults(host):
     assert "passed" in host(f"docker run --rm coppice run {EXAMPLE} --candidates 10 --json")
     assert host("docker run --rm --entrypoint id coppice -u") == "10001"
-    assert host("docker run --rm --entrypoint find coppice /etc -name '*.token'", status=None) == ""
+    host("docker run --rm --entrypoint test coppice ! -e /etc/coppice")
     print(host("docker images coppice --format 'image: {{.Size}}'"))
 
 
@@ -69,3 +69,12 @@ def test_the_published_port_wants_tls_and_a_token(stack):
     stack(f"{client} --tls-ca /ca.crt --token-file /owner.token")
     assert "token" in stack(f"! {client} --tls-ca /ca.crt 2>&1")
     stack(f"! {client} --token-file /owner.token")
+
+
+def test_a_new_secret_replaces_the_old(stack):
+    stack(f"mv {SECRETS}/owner.token /srv/old.token; /srv/make-secrets {SECRETS}")
+    stack(f"{COMPOSE} down; {COMPOSE} up --detach")
+    client = f"docker run --rm --network host -v {SECRETS}/ca.crt:/ca.crt -v {{}}:/token coppice "
+    client += "list --server 127.0.0.1:7411 --tls-ca /ca.crt --token-file /token"
+    stack(client.format(f"{SECRETS}/owner.token"))
+    assert "token" in stack(client.format("/srv/old.token"), status=3)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from debian_root import THIS_RELEASE, UNCOVER, USER, Debian, built, call
-from harness import until
+from harness import ROOT, until
 
 EXAMPLE = "/usr/share/coppice/examples/bin_packing"
 WORKERS = [f"coppice-worker@{role}.service" for role in ("generate", "verify", "judge")]
@@ -72,7 +72,7 @@ def test_a_user_runs_an_example(installed, sandbox):
 
 def test_the_units_are_valid_and_confined(machine):
     assert machine(f"systemd-analyze verify {UNITS} 2>&1") == ""
-    for unit, most in ("coppice", 20), ("coppice-worker@verify", 45):
+    for unit, most in ("coppice", 15), ("coppice-worker@verify", 36):
         print(machine(f"systemd-analyze security --threshold={most} {unit} | tail -1"))
 
 
@@ -123,6 +123,18 @@ def test_an_upgrade_restarts_the_units_and_makes_no_token(machine):
     until(lambda: all(main_process(machine, u) not in ("0", was) for u, was in before.items()))
     answering(machine)
     search(machine, "upgraded")
+
+
+def test_the_settings_turn_on_tls(machine):
+    secrets = "/etc/coppice/tls"
+    flags = f"--listen 0.0.0.0:7411 --tls-cert {secrets}/server.crt --tls-key {secrets}/server.key"
+    machine(f"{machine.copy(ROOT / 'deploy/make-secrets')} {secrets}; chmod 755 {secrets}")
+    machine(f"echo COPPICE_FLAGS={flags} >/etc/coppice/serve.env; systemctl restart coppice")
+    try:
+        answering(machine)
+        machine(f"{AS_OWNER} coppice list --tls-ca {secrets}/ca.crt", USER)
+    finally:
+        machine("rm /etc/coppice/serve.env; systemctl restart coppice")
 
 
 def test_a_purge_keeps_the_data(machine):

@@ -9,7 +9,7 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
-option(COPPICE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(COPPICE_SANITIZE "" CACHE STRING "For -fsanitize=, as address,undefined")
 option(COPPICE_TESTS "Build the tests and benchmarks" ON)
 
 include(cmake/dependencies.cmake)

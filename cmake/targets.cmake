@@ -19,8 +19,8 @@ add_link_options(-Wl,--as-needed)
 add_compile_options(-pthread)
 
 if(COPPICE_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=address,undefined)
+  add_compile_options(-fsanitize=${COPPICE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${COPPICE_SANITIZE})
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
 endif()
 

@@ -114,6 +114,10 @@ absl::StatusOr<std::unique_ptr<Database>> Database::OpenToRead(const fs::path& p
   return std::unique_ptr<Database>(new Database(path));
 }
 
+Database::~Database() {
+  if (lock_) RemoveTree(scratch());
+}
+
 absl::Status Database::Read(absl::FunctionRef<absl::Status(Reader&)> query) {
   std::unique_ptr<Connection> connection;
   {

@@ -21,6 +21,8 @@ class Database {
   // Safe beside a daemon that is writing.
   static absl::StatusOr<std::unique_ptr<Database>> OpenToRead(const fs::path& path);
 
+  ~Database();
+
   // From any thread. `query` sees one committed moment.
   absl::Status Read(absl::FunctionRef<absl::Status(Reader&)> query);
 

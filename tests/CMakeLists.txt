@@ -1,13 +1,28 @@
 find_package(GTest CONFIG REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
 
 coppice_library(coppice_simulation simulation coppice_policies coppice_selection)
+coppice_library(coppice_durability durability coppice_calls)
+coppice_library(coppice_fuzz_targets fuzz coppice_judges coppice_problem_file coppice_sheets coppice_verifiers)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS base/*.cc storage/*.cc server/*.cc client/*.cc)
 add_executable(coppice_tests ${test_sources})
 coppice_settings(coppice_tests)
 target_link_libraries(coppice_tests PRIVATE
-    coppice_engine coppice_generators coppice_judges coppice_problem_file coppice_sheets coppice_simulation
-    coppice_verifiers GTest::gmock GTest::gtest_main)
+    coppice_durability coppice_fleet coppice_fuzz_targets coppice_simulation GTest::gmock GTest::gtest_main rapidcheck)
+if(COPPICE_SANITIZE MATCHES thread)
+  target_sources(coppice_tests PRIVATE visible_locks.cc)
+endif()
+
+add_executable(coppice_storm durability/main.cc)
+coppice_settings(coppice_storm)
+target_link_libraries(coppice_storm PRIVATE coppice_durability)
+
+if(COPPICE_SANITIZE MATCHES fuzzer)
+  add_executable(coppice_fuzz fuzz/main.cc)
+  coppice_settings(coppice_fuzz)
+  target_link_libraries(coppice_fuzz PRIVATE coppice_fuzz_targets -fsanitize=fuzzer)
+endif()
 
 add_executable(coppice_bench bench/daemon_bench.cc)
 coppice_settings(coppice_bench)

@@ -89,7 +89,8 @@ class ProblemChecker : Checker {
               file.path(), "` needs either a SHA-256 hash or a link's target");
       Require(paths.insert(file.path()).second, "files", "`", file.path(), "` is listed twice");
       if (!mistake_.ok()) return;
-      // They are sorted, so a file comes before the paths that take it for a folder.
+    }
+    for (const v1::File& file : problem_.files()) {
       for (auto above = std::filesystem::path(file.path()).parent_path(); !above.empty();
            above = above.parent_path()) {
         Require(!paths.contains(above.string()), "files", "`", above.string(),

@@ -152,7 +152,11 @@ absl::Status WebServer::Admit(const httplib::Request& request) const {
   RETURN_IF_ERROR(CheckHost(provenance, options_.host_names));
   // A link from anywhere may open the page, which holds no data.
   if (!route.empty()) RETURN_IF_ERROR(CheckOrigin(provenance));
-  return daemon_.authenticate(SecretOf(request));
+  absl::Status known = daemon_.authenticate(SecretOf(request));
+  if (!absl::IsPermissionDenied(known)) return known;
+  // A browser asks for another secret only after a 401.
+  if (route.empty()) return Error(v1::ERROR_REASON_BAD_TOKEN, known.message());
+  return route.starts_with(kApi) ? absl::OkStatus() : known;
 }
 
 std::string WebServer::SecretOf(const httplib::Request& request) const {

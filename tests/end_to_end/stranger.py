@@ -15,12 +15,12 @@ with tempfile.TemporaryDirectory() as generated:
     includes = [f"-I{ROOT}/proto", f"-I{protoc.__file__.removesuffix('protoc.py')}_proto"]
     assert protoc.main(["protoc", *includes, f"--python_out={generated}", *protos]) == 0
     sys.path.append(generated)
-    for module in ("search_service", "view_service", "worker_service"):
+    for module in ("admin_service", "search_service", "view_service", "worker_service"):
         importlib.import_module(f"coppice.v1.{module}_pb2")
 
 METHODS = {
     method.name: method
-    for service in ("SearchService", "ViewService", "WorkerService")
+    for service in ("AdminService", "SearchService", "ViewService", "WorkerService")
     for method in descriptor_pool.Default().FindServiceByName(f"coppice.v1.{service}").methods
 }
 
@@ -28,7 +28,8 @@ METHODS = {
 class Api:
     """Each RPC is a method that takes its request's fields, or for a stream a list of them."""
 
-    def __init__(self, address):
+    def __init__(self, address, token=None):
+        self.metadata = [("authorization", f"Bearer {token}")] if token else []
         self.channel = grpc.insecure_channel(address, [("grpc.max_reconnect_backoff_ms", 200)])
 
     def __getattr__(self, name):
@@ -45,18 +46,25 @@ class Api:
             response.FromString,
         )
         return lambda stream=None, **fields: send(
-            fields if stream is None else iter(stream), timeout=120, wait_for_ready=True
+            fields if stream is None else iter(stream),
+            timeout=120,
+            wait_for_ready=True,
+            metadata=self.metadata,
         )
 
     def reason(self, name, *stream, **fields):
         """Why the call fails."""
+        assert (reason := self.outcome(name, *stream, **fields)) != "OK", f"{name} did not fail"
+        return reason
+
+    def outcome(self, name, *stream, **fields):
         try:
             answer = getattr(self, name)(*stream, **fields)
             if METHODS[name].server_streaming:
                 list(answer)
         except grpc.RpcError as error:
             return dict(error.trailing_metadata())["coppice-reason"]
-        raise AssertionError(f"{name} did not fail")
+        return "OK"
 
     def submit(self, name="p", files=None, **settings):
         """By default a problem that outside workers named `mine` do all of."""

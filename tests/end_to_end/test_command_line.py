@@ -77,3 +77,20 @@ def test_circle_packing_has_no_tolerance(coppice, last, passes):
     file = coppice.write("c.py", f"def pack(): return {circles}")
     candidate = coppice.json("verify", ROOT / "examples/circle_packing", file, status=1 - passes)
     assert candidate.get("score") == (0.125 if passes else None)
+
+
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [
+        ("coppice ba", "backup ban"),
+        ("coppice token ", "create list revoke"),
+        ("coppice worker --sl", "--slots"),
+        ("coppice worker --sandbox l", "landlock"),
+        ("coppice run ", ""),
+    ],
+)
+def test_bash_completes_commands_flags_and_choices(coppice, line, offered):
+    script = f"""coppice() {{ "$0" "$@"; }}; source <(coppice completion bash)
+COMP_LINE='{line}' COMP_POINT={len(line)}; _coppice; echo "${{COMPREPLY[@]}}" """
+    printed = subprocess.check_output(["bash", "-c", script, BINARY], env=coppice.env, text=True)
+    assert sorted(printed.split()) == offered.split()

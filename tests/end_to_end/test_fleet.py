@@ -2,6 +2,8 @@
 
 import json
 
+import signal
+from stranger import Api
 from harness import STAGE, until
 
 
@@ -98,3 +100,42 @@ def test_an_address_in_use_or_with_no_daemon_is_named(coppice):
     assert "127.0.0.1:1" in coppice("status", status=3).stderr
     coppice.serve()
     assert coppice.address in coppice("serve", "--listen", coppice.address, status=3).stderr
+
+
+def test_demand_counts_what_an_offer_could_do(coppice):
+    coppice.serve()
+    api = Api(coppice.address)
+    api.submit(stages=[{"worker": "mine"}, {"worker": "mine", "labels": ["gpu"]}])
+
+    def demand(role="ROLE_VERIFY", **offer):
+        found = api.GetDemand(offer={"role": role, "names": ["mine"]} | offer)
+        return found.waiting, found.leased, found.attached_slots
+
+    assert demand("ROLE_GENERATE") == (2, 0, 0)
+    for x in range(3):
+        api.SubmitCandidate(problem="p", content=f"x = {x}")
+    assert demand("ROLE_GENERATE") == (0, 0, 0)
+    worker = api.worker("ROLE_VERIFY", slots=4)
+    worker.score()
+    worker.acquire()
+    assert demand() == (1, 1, 4)
+    assert demand(labels=["gpu"]) == (2, 1, 0)
+    assert demand(labels=["gpu"], only_labelled=True) == (1, 0, 0)
+    coppice("pause")
+    assert demand() == (0, 0, 4)
+
+
+def test_a_worker_ends_when_idle_and_gives_its_task_back_when_preempted(coppice):
+    coppice.problem("import time; time.sleep(600)")
+    coppice.serve()
+    assert "no task" in coppice("worker", "--role", "verify", "--idle-exit", "1s").stderr
+    coppice("submit", "p")
+    api = Api(coppice.address)
+    worker = coppice.start("worker", "--role", "verify", "--preemptible")
+    until(lambda: any(queue.leased for queue in api.ListWorkers().queues))
+    worker.send_signal(signal.SIGUSR1)
+    worker.said("finishing")
+    worker.terminate()
+    assert worker.wait() == 0
+    assert [(queue.waiting, queue.leased) for queue in api.ListWorkers().queues] == [(1, 0)]
+    assert not any(each.event.HasField("attempt_failed") for each in api.StreamEvents())

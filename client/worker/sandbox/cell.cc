@@ -47,9 +47,14 @@ absl::StatusOr<Cell> Cell::Create(const fs::path& parent, bool share_large) {
 absl::Status Cell::Add(const std::vector<LocalFile>& files) {
   for (const LocalFile& file : files) {
     const fs::path target = work() / file.path;
+    for (fs::path above = target; !links_.empty() && above != work(); above = above.parent_path()) {
+      if (links_.contains(above))
+        return absl::FailedPreconditionError("the bundle's `" + file.path + "` lies behind a link");
+    }
     if (target.parent_path() != work()) RETURN_IF_ERROR(MakeFolders(target.parent_path()));
     if (!file.link.empty()) {
       if (symlink(file.link.c_str(), target.c_str()) != 0) return SystemError(target.string());
+      links_.insert(target);
     } else if (Shares(file)) {
       shared_.push_back(file);
     } else {
@@ -81,6 +86,7 @@ void Cell::Fix() {
 
 bool Cell::Clear() {
   shared_.clear();
+  links_.clear();
   return Sweep(root()) == fixtures_.size();
 }
 

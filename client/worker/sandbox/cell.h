@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <map>
+#include <set>
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/files.h"
@@ -40,6 +41,7 @@ class Cell {
   // `share_large` leaves large files uncopied, for a sandbox to mount read-only.
   static absl::StatusOr<Cell> Create(const fs::path& parent, bool share_large);
 
+  // Writes through none of their links.
   absl::Status Add(const std::vector<LocalFile>& files);
   // As `Add`, for only those that are not copied.
   void Share(const std::vector<LocalFile>& files);
@@ -74,6 +76,7 @@ class Cell {
   TempFolder folder_;
   bool share_large_;
   std::vector<LocalFile> shared_;
+  std::set<fs::path> links_;
   // The inode and the mode of each.
   std::map<fs::path, std::pair<uint64_t, uint32_t>> fixtures_;
 };

@@ -24,7 +24,7 @@ std::string MissingVariable(const Job& job, re2::StringPiece text) {
 }
 
 std::string HiddenPath(const Job& job, re2::StringPiece text) {
-  static const LazyRE2 kPath = {R"(No such file or directory: '(/[^'\n]+)')"};
+  static const LazyRE2 kPath = {R"((?:No such file or directory|Permission denied): '(/[^'\n]+)')"};
   std::string path;
   for (int i = 0; i < kMostLookedUp && RE2::FindAndConsume(&text, *kPath, &path); ++i) {
     const fs::path real = RealPath(path);

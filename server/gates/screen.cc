@@ -4,11 +4,10 @@
 #include "base/limits.h"
 #include "base/patch/gate.h"
 #include "base/problem/approach.h"
-#include "base/problem/cascade.h"
 #include "base/signals/signal.h"
 #include "base/source/fingerprint.h"
-#include "base/source/markers.h"
 #include "base/text.h"
+#include "server/gates/gate.h"
 #include "server/gates/sketch.h"
 
 namespace coppice {
@@ -21,16 +20,7 @@ std::optional<v1::Failure> Objection(const v1::Problem& problem,
     return MakeFailure(proposal.failure().kind(),
                        HeadAndTail(proposal.failure().message(), kMaxMessageBytes));
   }
-  if (auto failure = SizeFailure(problem, std::ssize(proposal.content()))) return failure;
-  if (!parent) return std::nullopt;
-  if (proposal.content() == *parent)
-    return MakeFailure(v1::FAILURE_KIND_UNCHANGED, "the answer is exactly its parent");
-  if (problem.candidate().kind() == v1::CANDIDATE_KIND_PATCH ||
-      problem.candidate().ignore_markers())
-    return std::nullopt;
-  const absl::Status markers = CheckMarkers(*parent, proposal.content());
-  if (!markers.ok()) return MakeFailure(v1::FAILURE_KIND_OUTSIDE_BLOCK, markers.message());
-  return std::nullopt;
+  return RunGates({problem, proposal.content(), parent});
 }
 
 Syntax SyntaxOf(const v1::CandidateSettings& settings) {

@@ -25,8 +25,8 @@ struct Entry {
 
 using BlobReader = std::function<std::string(const v1::File&)>;
 
-// The gates that need no other candidate than the parent: size, no change, markers, and for a patch
-// those of `CheckPatch`, which alone needs `read`. Safe on any thread.
+// Puts a proposal through `RunGates`, and a patch through `CheckPatch`, which alone needs `read`.
+// Safe on any thread.
 Entry Screen(const v1::Problem& problem, const std::optional<std::string>& parent,
              const v1::Proposal& proposal, const BlobReader& read = {});
 

@@ -6,15 +6,29 @@
 #include "absl/random/distributions.h"
 
 namespace coppice {
+// Each is described in its own file.
+#define COPPICE_POLICIES(X)      \
+  X("ab_mcts", MakeAbMcts)       \
+  X("auto", MakeAuto)            \
+  X("best_of_n", MakeBestOfN)    \
+  X("flat_ucb", MakeFlatUcb)     \
+  X("islands", MakeIslands)      \
+  X("map_elites", MakeMapElites) \
+  X("pareto", MakePareto)        \
+  X("puct", MakePuct)            \
+  X("refine", MakeRefine)
+
+using PolicyMaker = std::unique_ptr<Policy>(const Setup&);
+
+#define COPPICE_DECLARE_POLICY(name, make) PolicyMaker make;
+COPPICE_POLICIES(COPPICE_DECLARE_POLICY)
+
 namespace {
 
 constexpr int kShortlistLength = 10;
 
-const std::map<std::string, std::unique_ptr<Policy> (*)(const Setup&)> kPolicies = {
-    {"ab_mcts", MakeAbMcts},   {"auto", MakeAuto},       {"best_of_n", MakeBestOfN},
-    {"flat_ucb", MakeFlatUcb}, {"islands", MakeIslands}, {"map_elites", MakeMapElites},
-    {"pareto", MakePareto},    {"puct", MakePuct},       {"refine", MakeRefine},
-};
+#define COPPICE_LIST_POLICY(name, make) {name, make},
+const std::map<std::string, PolicyMaker*> kPolicies = {COPPICE_POLICIES(COPPICE_LIST_POLICY)};
 
 }  // namespace
 

@@ -75,17 +75,6 @@ std::vector<std::string> PolicyNames();
 // Null for an unknown name.
 std::unique_ptr<Policy> MakePolicy(const Setup& setup);
 
-// Each is described in its own file.
-std::unique_ptr<Policy> MakeAbMcts(const Setup& setup);
-std::unique_ptr<Policy> MakeAuto(const Setup& setup);
-std::unique_ptr<Policy> MakeBestOfN(const Setup& setup);
-std::unique_ptr<Policy> MakeFlatUcb(const Setup& setup);
-std::unique_ptr<Policy> MakeIslands(const Setup& setup);
-std::unique_ptr<Policy> MakeMapElites(const Setup& setup);
-std::unique_ptr<Policy> MakePareto(const Setup& setup);
-std::unique_ptr<Policy> MakePuct(const Setup& setup);
-std::unique_ptr<Policy> MakeRefine(const Setup& setup);
-
 // A `parent` of 0 stands for none.
 template <typename... Parts>
 v1::Expansion Expand(int64_t parent, const Parts&... reason) {

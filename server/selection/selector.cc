@@ -1,13 +1,24 @@
 #include "server/selection/selector.h"
 
 namespace coppice {
+
+// Each is described in its own file.
+#define COPPICE_SELECTORS(X)         \
+  X(kScore, SelectByScore)           \
+  X(kConfirm, SelectByConfirming)    \
+  X(kConsensus, SelectByConsensus)   \
+  X(kVote, SelectByVote)             \
+  X(kTournament, SelectByTournament) \
+  X(kHuman, SelectByHuman)
+
+#define COPPICE_DECLARE_SELECTOR(kind, select) Selector select;
+COPPICE_SELECTORS(COPPICE_DECLARE_SELECTOR)
+
 namespace {
 
+#define COPPICE_LIST_SELECTOR(kind, select) {v1::Selector::kind, select},
 const std::map<v1::Selector::KindCase, Selector*> kSelectors = {
-    {v1::Selector::kScore, SelectByScore},           {v1::Selector::kConfirm, SelectByConfirming},
-    {v1::Selector::kConsensus, SelectByConsensus},   {v1::Selector::kVote, SelectByVote},
-    {v1::Selector::kTournament, SelectByTournament}, {v1::Selector::kHuman, SelectByHuman},
-};
+    COPPICE_SELECTORS(COPPICE_LIST_SELECTOR)};
 
 int64_t PassedOn(const v1::Selector& selector, const Contest& contest) {
   if (selector.keep() > 0) return std::min<int64_t>(selector.keep(), std::ssize(contest.finalists));

@@ -35,10 +35,6 @@ struct Contest {
 // the order in which they arrive cannot change it.
 using Selector = void(const v1::Selector& settings, Contest& contest);
 
-// Each is described in its own file.
-Selector SelectByScore, SelectByConfirming, SelectByConsensus, SelectByVote, SelectByTournament,
-    SelectByHuman;
-
 // Runs the selectors in order. Unless the evidence is then waiting, the winner is the first
 // finalist. Those that a selector did not pass on come after those that it did.
 void RunSelectors(const v1::SelectionSettings& settings, Contest& contest);

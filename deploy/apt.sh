@@ -1,6 +1,10 @@
 # shellcheck shell=bash
 # install_packages PACKAGE...: installs those of Debian's packages that are missing.
 install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so nothing is installed. You need the equivalents of: $*" >&2
+    return
+  fi
   local missing=() sudo=() package
   for package; do
     [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||

@@ -24,9 +24,15 @@ if(COPPICE_SANITIZE MATCHES fuzzer)
   target_link_libraries(coppice_fuzz PRIVATE coppice_fuzz_targets -fsanitize=fuzzer)
 endif()
 
-add_executable(coppice_bench bench/daemon_bench.cc)
+add_executable(coppice_floor bench/floor.cc)
+coppice_settings(coppice_floor)
+target_link_libraries(coppice_floor PRIVATE coppice_storage coppice_wire)
+
+add_executable(coppice_bench
+    bench/crew.cc bench/daemon_bench.cc bench/server_process.cc bench/workload.cc)
 coppice_settings(coppice_bench)
-target_link_libraries(coppice_bench PRIVATE coppice_client coppice_storage PkgConfig::httplib)
+target_link_libraries(coppice_bench PRIVATE coppice_client PkgConfig::httplib)
+add_dependencies(coppice_bench coppice coppice_floor)
 
 add_executable(coppice_feedback_bench bench/feedback_bench.cc)
 coppice_settings(coppice_feedback_bench)

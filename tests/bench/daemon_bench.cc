@@ -1,228 +1,210 @@
-// Measures a real `coppice serve`, over loopback, with workers that do no work.
-#include <fcntl.h>
-#include <re2/re2.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
+// Measures a real `coppice serve` over loopback. docs/performance.md describes each measurement.
+#include <sys/resource.h>
 
 #include <algorithm>
-#include <array>
-#include <csignal>
 #include <cstdio>
-#include <random>
+#include <map>
 #include <thread>
 
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
-#include "base/errors.h"
-#include "base/hash.h"
-#include "base/limits.h"
 #include "base/times.h"
 #include "coppice/search_client.h"
-#include "coppice/worker_client.h"
-#include "storage/sqlite.h"
+#include "tests/bench/crew.h"
+#include "tests/bench/must.h"
 #include "tests/bench/polling_dashboard.h"
+#include "tests/bench/server_process.h"
+#include "tests/bench/workload.h"
 
-namespace coppice {
+namespace coppice::bench {
 namespace {
 
-constexpr int kCandidates = 5000;
-constexpr int kProgramBytes = 2000;
+// A candidate is two results.
+constexpr int64_t kStint = 10'000;
 
-template <typename Value>
-Value Must(absl::StatusOr<Value> value) {
-  if (!value.ok()) throw std::runtime_error(value.status().ToString());
-  return *std::move(value);
-}
+struct Bench {
+  // Holds `coppice`, and `tests/coppice_floor`.
+  fs::path build;
+  TempFolder folder = Must(TempFolder::Create(build));
+  int databases = 0;
 
-class ServeProcess {
- public:
-  ServeProcess(const char* binary, const fs::path& folder) {
-    const fs::path log = folder / "log";
-    const std::string database = folder / "bench.db";
-    const std::array<const char*, 9> argv = {binary,           "serve",       "--db",
-                                             database.c_str(), "--listen",    "127.0.0.1:0",
-                                             "--http",         "127.0.0.1:0", nullptr};
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(), O_WRONLY | O_CREAT,
-                                     0600);
-    const int error =
-        posix_spawn(&pid_, binary, &actions, nullptr, const_cast<char**>(argv.data()), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (error != 0) throw std::system_error(error, std::generic_category(), binary);
-    for (int tries = 0; tries < 500 && !RE2::PartialMatch(ReadFile(log, kMiB).value_or(""),
-                                                          R"(HTTP on (\S+)\n.* on (\S+)\n)",
-                                                          &http_address_, &address_);
-         ++tries) {
-      absl::SleepFor(absl::Milliseconds(20));
-    }
-  }
-
-  ~ServeProcess() {
-    kill(pid_, SIGTERM);
-    waitpid(pid_, nullptr, 0);
-  }
-
-  const std::string& address() const { return address_; }
-  const std::string& http_address() const { return http_address_; }
-
-  double Megabytes() const {
-    double kibibytes = 0;
-    RE2::PartialMatch(Must(ReadFile(absl::StrCat("/proc/", pid_, "/status"), kMiB)),
-                      R"(VmRSS:\s*(\d+))", &kibibytes);
-    return kibibytes * 1024 / 1e6;
-  }
-
-  absl::Duration CpuTime() const {
-    clockid_t clock = 0;
-    timespec time{};
-    clock_getcpuclockid(pid_, &clock);
-    clock_gettime(clock, &time);
-    return absl::DurationFromTimespec(time);
-  }
-
- private:
-  pid_t pid_ = 0;
-  std::string address_;
-  std::string http_address_;
+  fs::path NewDatabase() { return folder.path() / absl::StrCat(++databases, ".db"); }
 };
 
-std::string Program(int64_t seed) {
-  std::mt19937_64 random(seed);
-  std::string text;
-  while (text.size() < kProgramBytes)
-    absl::StrAppendFormat(&text, "x%d = f(%d) * 0.%d\n", text.size(), random() % 1000,
-                          random() % 1000000);
-  return text;
+// A daemon that has the workload's problem.
+struct Daemon {
+  Daemon(const Bench& bench, const fs::path& database)
+      : process(bench.build / "coppice", database), client(Must(Channel::Dial(process.address()))) {
+    Must(client.Send(Submission()));
+  }
+
+  int64_t Candidates() const {
+    return Must(client.Send(About<v1::GetSummaryRequest>(kProblem))).summary().counts().generated();
+  }
+
+  const ServerProcess process;
+  const SearchClient client;
+};
+
+Crew::Tally Work(const ServerProcess& server, int64_t results, const Crew::Shape& shape = {}) {
+  return Crew(server.address(), shape).Work(results);
 }
 
-void WorkSlot(const WorkerClient& client, const v1::WorkerId& id, const std::stop_token& stop) {
-  v1::AcquireTaskRequest request;
-  *request.mutable_worker() = id;
-  request.mutable_wait()->set_seconds(20);
-  while (true) {
-    request.set_request_id(RandomId());
-    const auto response = client.Send(request, {.stop = stop});
-    if (!response.ok()) return;
-    if (!response->has_lease()) continue;
-    const v1::Lease& lease = response->lease();
-    v1::ReportResultRequest report;
-    report.set_lease_token(lease.token());
-    if (lease.has_brief()) {
-      report.mutable_proposal()->set_content(Program(lease.task_id()));
-    } else {
-      (*report.mutable_verdict()->mutable_metrics())["score"] = static_cast<double>(lease.seed());
-    }
-    Must(client.Send(report, {}));
+double Quantile(std::vector<double> values, double share) {
+  std::ranges::sort(values);
+  return values.at(static_cast<size_t>(share * static_cast<double>(values.size())));
+}
+
+// The two take turns to go first, so that both meet the same drift.
+void Compare(const std::string& what, int pairs, const std::function<double()>& ours,
+             const std::function<double()>& other) {
+  std::vector<double> rates;
+  std::vector<double> others;
+  std::vector<double> ratios;
+  for (int i = 0; i < pairs; ++i) {
+    if (i % 2 == 0) others.push_back(other());
+    rates.push_back(ours());
+    if (i % 2 != 0) others.push_back(other());
+    ratios.push_back(rates.back() / others.back());
+  }
+  absl::PrintF("%s: %.2f (%.2f to %.2f in %d pairs); %.0f against %.0f results a second\n", what,
+               Quantile(ratios, 0.5), std::ranges::min(ratios), std::ranges::max(ratios), pairs,
+               Quantile(rates, 0.5), Quantile(others, 0.5));
+}
+
+void AgainstTheFloor(Bench& bench) {
+  const Daemon daemon(bench, bench.NewDatabase());
+  const ServerProcess floor(bench.build / "tests/coppice_floor", bench.NewDatabase());
+  constexpr int kPairs = 5;
+  Compare(
+      "share of the floor", kPairs, [&] { return Work(daemon.process, kStint).rate(); },
+      [&] { return Work(floor, kStint).rate(); });
+  absl::PrintF("processor time for a result: %.0f against %.0f us\n",
+               absl::ToDoubleMicroseconds(daemon.process.CpuTime()) / (kPairs * kStint),
+               absl::ToDoubleMicroseconds(floor.CpuTime()) / (kPairs * kStint));
+}
+
+// For rivals.py, which times Optuna beside it.
+void Cycles(Bench& bench) {
+  for (const int slots : {1, 32}) {
+    const Daemon daemon(bench, bench.NewDatabase());
+    absl::PrintF("%.0f\n", Work(daemon.process, 4000, {.slots = slots}).rate() / 2);
   }
 }
 
-double CandidatesPerSecond(const ServeProcess& daemon, int slots, int dashboards = 0) {
-  const Channel channel = Channel::Dial(daemon.address()).value();
-  const SearchClient owner(channel);
-  const WorkerClient worker(channel);
-  v1::SubmitProblemRequest submit;
-  v1::Problem& problem = *submit.mutable_problem();
-  problem.set_name(RandomId());
-  problem.set_statement("Measure.");
-  problem.add_stages()->set_worker(problem.name());
-  problem.add_generators()->set_worker(problem.name());
-  problem.mutable_budget()->set_candidates(kCandidates);
-  Must(owner.Send(submit));
-
-  const absl::Time start = Now();
-  std::vector<std::jthread> threads;
-  threads.reserve(dashboards + 2 * slots);
-  for (int i = 0; i < dashboards; ++i)
-    threads.emplace_back([&, i](const std::stop_token& stop) {
-      Sleep(absl::Seconds(2 * i) / dashboards, stop);
-      PollingDashboard(daemon.http_address(), problem.name()).Run(stop);
+void TimeReads(const Daemon& daemon) {
+  const int64_t last = daemon.Candidates();
+  std::minstd_rand random(last);
+  std::map<std::string, std::vector<double>> times;
+  const auto time = [&](const std::string& name, const auto& request) {
+    const absl::Time start = Now();
+    Must(daemon.client.Send(request));
+    times[name].push_back(absl::ToDoubleMilliseconds(Now() - start));
+  };
+  {
+    const std::jthread reader([&](const std::stop_token& stop) {
+      auto page = About<v1::ListCandidatesRequest>(kProblem);
+      auto lineage = About<v1::GetLineageRequest>(kProblem);
+      for (int i = 0; Sleep(absl::Milliseconds(10), stop); ++i) {
+        page.set_order(i % 2 == 0 ? v1::CANDIDATE_ORDER_BEST : v1::CANDIDATE_ORDER_NEWEST);
+        lineage.set_candidate_id(std::uniform_int_distribution<int64_t>(1, last)(random));
+        time("summary", About<v1::GetSummaryRequest>(kProblem));
+        time("page", page);
+        time("lineage", lineage);
+      }
     });
-  for (const v1::Role role : {v1::ROLE_GENERATE, v1::ROLE_VERIFY}) {
-    v1::RegisterWorkerRequest registration;
-    registration.mutable_worker()->set_name(RandomId());
-    registration.mutable_worker()->set_instance("1");
-    registration.mutable_offer()->set_role(role);
-    registration.mutable_offer()->add_names(problem.name());
-    registration.set_slots(slots);
-    Must(worker.Send(registration, {}));
-    for (int i = 0; i < slots; ++i)
-      threads.emplace_back([&, id = registration.worker()](const std::stop_token& stop) {
-        WorkSlot(worker, id, stop);
-      });
+    Work(daemon.process, 6 * kStint);
   }
-  while (Now() < start + absl::Minutes(5)) {
-    const v1::Summary summary =
-        Must(owner.Send(About<v1::GetSummaryRequest>(problem.name()))).summary();
-    if (summary.counts().passed() == kCandidates)
-      return kCandidates / absl::ToDoubleSeconds(Now() - start);
-    absl::SleepFor(absl::Milliseconds(20));
-  }
-  throw std::runtime_error("the search did not finish");
+  for (const auto& [name, all] : times)
+    absl::PrintF("%s under load: p99 %.1f ms of %d calls\n", name, Quantile(all, 0.99), all.size());
 }
 
-// What this disk allows: one row of that size for each durable commit, and no gRPC.
-double BareCommitsPerSecond(const fs::path& folder) {
-  storage::Connection connection(folder / "bare.db", storage::Connection::Mode::kWrite);
-  connection.RunScript(
-      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE t (text)");
-  const std::string program = Program(0);
-  const absl::Time start = Now();
-  for (int i = 0; i < kCandidates; ++i) connection.Run("INSERT INTO t VALUES (?)", program);
-  return kCandidates / absl::ToDoubleSeconds(Now() - start);
-}
-
-void Measure(const char* binary) {
-  const TempFolder folder = Must(TempFolder::Create(RealPath(binary).parent_path()));
-  const ServeProcess daemon(binary, folder.path());
-  constexpr absl::Duration kIdle = absl::Seconds(10);
-  absl::SleepFor(absl::Seconds(1));
-  const absl::Duration before = daemon.CpuTime();
-  absl::SleepFor(kIdle);
-  absl::PrintF("idle daemon: %.0f MB resident, %.3f%% of one core\n", daemon.Megabytes(),
-               100 * absl::FDivDuration(daemon.CpuTime() - before, kIdle));
-
-  const double bare = BareCommitsPerSecond(folder.path());
-  absl::PrintF("bare SQLite: %.0f durable commits a second\n", bare);
-  for (const int slots : {1, 8, 32}) {
-    const double rate = CandidatesPerSecond(daemon, slots);
-    absl::PrintF("%2d slots of each role: %.0f candidates a second, %.2f of the bare rate\n", slots,
-                 rate, rate / bare);
-  }
-  absl::PrintF("daemon after %d candidates: %.0f MB resident\n", 3 * kCandidates,
-               daemon.Megabytes());
-}
-
-// The searches take turns, so that both kinds meet the same drift.
-void MeasurePolling(const char* binary) {
-  constexpr int kDashboards = 50;
-  constexpr int kSlots = 8;
-  const TempFolder folder = Must(TempFolder::Create(RealPath(binary).parent_path()));
-  const ServeProcess daemon(binary, folder.path());
-  std::array<double, 9> ratios{};
-  bool watched_first = false;
-  for (double& ratio : ratios) {
-    const double first = CandidatesPerSecond(daemon, kSlots, watched_first ? kDashboards : 0);
-    const double second = CandidatesPerSecond(daemon, kSlots, watched_first ? 0 : kDashboards);
-    ratio = watched_first ? first / second : second / first;
-    watched_first = !watched_first;
-  }
-  std::ranges::sort(ratios);
+void AtScale(Bench& bench, int64_t candidates) {
+  const fs::path database = bench.NewDatabase();
+  std::optional<Daemon> large(std::in_place, bench, database);
+  absl::PrintF("idle: %.0f MB\n", large->process.PeakMegabytes());
+  absl::PrintF("grown to %d candidates at %.0f results a second\n", candidates,
+               Work(large->process, 2 * candidates).rate());
   absl::PrintF(
-      "with %d polling dashboards a search runs at %.3f of its rate (median of %d pairs, "
-      "from %.3f to %.3f)\n",
-      kDashboards, ratios[ratios.size() / 2], ratios.size(), ratios.front(), ratios.back());
+      "database and log over raw bytes: %.2f\n",
+      static_cast<double>(fs::file_size(database) + fs::file_size(database.string() + "-wal")) /
+          static_cast<double>(large->Candidates() * kProgramBytes));
+  Compare(
+      "share of the rate at 10,000", 3, [&] { return Work(large->process, 2 * kStint).rate(); },
+      [&] {
+        const Daemon small(bench, bench.NewDatabase());
+        Work(small.process, kStint);
+        return Work(small.process, 2 * kStint).rate();
+      });
+  TimeReads(*large);
+  absl::PrintF("memory at most: %.0f MB\n", large->process.PeakMegabytes());
+
+  large.reset();
+  const absl::Time start = Now();
+  large.emplace(bench, database);
+  Crew crew(large->process.address(), {.slots = 1});
+  crew.Work(1);
+  absl::PrintF("from kill -9 to the first result: %.1f s, with %.0f MB\n",
+               absl::ToDoubleSeconds(Now() - start), large->process.PeakMegabytes());
+}
+
+void WithAFleet(Bench& bench) {
+  constexpr int64_t kWorkers = 2000;
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+
+  const Daemon daemon(bench, bench.NewDatabase());
+  Crew crew(daemon.process.address(),
+            {.workers = kWorkers, .slots = 1, .task_time = absl::Seconds(1)});
+  crew.Work(5 * kWorkers);
+  const Crew::Tally tally = crew.Work(30 * kWorkers);
+  int lost = 0;
+  const absl::Status read = daemon.client.StreamEvents(
+      {}, {}, [&](const v1::Event& event) { lost += event.has_attempt_failed() ? 1 : 0; });
+  if (!read.ok()) throw std::runtime_error(read.ToString());
+  absl::PrintF("%d workers: busy %.1f%% of %.0f s, %d leases lost, %.0f MB\n", kWorkers,
+               100 * absl::FDivDuration(tally.busy, kWorkers * tally.time),
+               absl::ToDoubleSeconds(tally.time), lost, daemon.process.PeakMegabytes());
+}
+
+void WithDashboards(Bench& bench) {
+  const auto rate = [&](int dashboards) {
+    const Daemon daemon(bench, bench.NewDatabase());
+    std::vector<std::jthread> threads;
+    threads.reserve(dashboards);
+    for (int i = 0; i < dashboards; ++i)
+      threads.emplace_back([&, i](const std::stop_token& stop) {
+        Sleep(absl::Seconds(2 * i) / dashboards, stop);
+        PollingDashboard(daemon.process.http_address(), kProblem).Run(stop);
+      });
+    return Work(daemon.process, 2 * kStint, {.slots = 8}).rate();
+  };
+  Compare(
+      "share of its rate with 50 polling dashboards", 9, [&] { return rate(50); },
+      [&] { return rate(0); });
 }
 
 }  // namespace
-}  // namespace coppice
+}  // namespace coppice::bench
 
 int main(int argc, char** argv) {
+  namespace bench = coppice::bench;
   try {
-    const bool polling = argc == 3 && std::string(argv[2]) == "polling";
-    if (argc != 2 && !polling) throw std::runtime_error("usage: coppice_bench COPPICE [polling]");
-    polling ? coppice::MeasurePolling(argv[1]) : coppice::Measure(argv[1]);
+    const std::map<std::string, std::function<void(bench::Bench&)>> measurements = {
+        {"floor", bench::AgainstTheFloor},
+        {"cycles", bench::Cycles},
+        {"scale",
+         [&](auto& place) { bench::AtScale(place, argc > 3 ? std::stoll(argv[3]) : 1'000'000); }},
+        {"fleet", bench::WithAFleet},
+        {"polling", bench::WithDashboards}};
+    if (argc < 3 || !measurements.contains(argv[2]))
+      throw std::runtime_error(
+          "usage: coppice_bench BUILD floor | cycles | scale [CANDIDATES] | fleet | polling");
+    std::setvbuf(stdout, nullptr, _IOLBF, 0);
+    bench::Bench place = {argv[1]};
+    measurements.at(argv[2])(place);
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

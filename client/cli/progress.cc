@@ -74,8 +74,7 @@ void Progress::Update(const v1::Summary& summary) {
   const std::string spend = SpendText(summary.spent());
   const std::string time =
       summary.state() == v1::PROBLEM_STATE_RUNNING ? TimeLeft(summary) : StateText(summary);
-  std::string waiting;
-  for (const std::string& line : summary.waiting_for()) waiting += Row("waiting", line);
+  const std::string waiting = WaitingRows(summary);
   const absl::MutexLock lock(&mutex_);
   if (terminal_) {
     const std::string live =

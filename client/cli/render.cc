@@ -221,7 +221,7 @@ std::string SummaryText(const v1::Summary& summary) {
   text += Row("budget", BudgetText(summary.budget()));
   text += Row("time", FormatSpan(FromProto(summary.elapsed())));
   text += Row("policy", absl::StrCat(summary.policy(), ", seed ", summary.seed()));
-  for (const std::string& line : summary.waiting_for()) text += Row("waiting", line);
+  text += WaitingRows(summary);
   for (const v1::Warning& warning : summary.warnings()) text += Row("warning", warning.message());
   return text;
 }
@@ -296,6 +296,14 @@ std::string EventText(const v1::Event& event) {
   const v1::StateChanged& change = event.state_changed();
   return absl::StrCat(StateText(change.state(), change.stop_reason(), change.pause_reason()),
                       change.message().empty() ? "" : ": ", OneLine(change.message(), kLongest));
+}
+
+std::string WaitingRows(const v1::Summary& summary) {
+  std::string rows;
+  for (const auto* lines : {&summary.waiting_for_workers(), &summary.waiting_for_people()}) {
+    for (const std::string& line : *lines) rows += Row("waiting", line);
+  }
+  return rows;
 }
 
 std::string Row(absl::string_view label, absl::string_view text) {

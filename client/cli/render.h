@@ -37,6 +37,7 @@ std::string EventText(const v1::Event& event);
 
 // A label in a column, and a text that may have several lines. Nothing for an empty text.
 std::string Row(absl::string_view label, absl::string_view text);
+std::string WaitingRows(const v1::Summary& summary);
 
 // A text under a heading. Nothing for an empty text.
 std::string Section(absl::string_view title, absl::string_view text);

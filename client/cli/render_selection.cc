@@ -160,7 +160,7 @@ std::string TranscriptText(const v1::Transcript& transcript) {
     for (const v1::PromptSegment& segment : message.segments()) said += segment.text();
     text += Section("prompt: " + message.role(), said);
   }
-  for (const v1::Step& step : transcript.steps())
+  for (const v1::TranscriptStep& step : transcript.steps())
     absl::StrAppend(&text, Section("said", step.said()),
                     Section("tool: " + step.tool(),
                             step.tool().empty() ? "" : step.arguments() + "\n" + step.result()));

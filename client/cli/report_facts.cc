@@ -29,7 +29,7 @@ absl::Status GatherBest(const Session& session, ReportFacts& facts) {
   ASSIGN_OR_RETURN(facts.best, session.client.Send(one));
 
   auto line = About<v1::GetLineageRequest>(session.problem);
-  line.set_id(one.id());
+  line.set_candidate_id(one.id());
   line.set_page_size(1000);
   RETURN_IF_ERROR(session.client.ForEachPage(line, [&](const v1::GetLineageResponse& page) {
     for (const v1::Candidate& each : page.candidates())

@@ -297,12 +297,12 @@ class Composer {
     Yields("Operator", Sorted(facts_.funnel.operators()));
   }
 
-  void Yields(const std::string& kind, const std::map<std::string, v1::Harvest>& harvests) {
+  void Yields(const std::string& kind, const std::map<std::string, v1::Yield>& yields) {
     Table table = {{kind, "Answers", "Passed", "Gains", "Tokens", "Money"}};
-    for (const auto& [name, harvest] : harvests) {
-      const v1::Usage& usage = harvest.spent();
-      table.rows.push_back({name, absl::StrCat(harvest.candidates()),
-                            absl::StrCat(harvest.passed()), absl::StrCat(harvest.gains()),
+    for (const auto& [name, yield] : yields) {
+      const v1::Usage& usage = yield.spent();
+      table.rows.push_back({name, absl::StrCat(yield.candidates()), absl::StrCat(yield.passed()),
+                            absl::StrCat(yield.gains()),
                             Tokens(usage) > 0 ? absl::StrCat(Tokens(usage)) : "",
                             usage.cost_usd() > 0 ? FormatMoney(usage.cost_usd()) : ""});
     }

@@ -39,7 +39,7 @@ absl::Status SideWork::Finish(const Session& session, const std::vector<v1::Role
   }
   for (std::string said; !done && now.summary().state() == v1::PROBLEM_STATE_RUNNING &&
                          !now.summary().awaits_person();) {
-    const std::string waiting = absl::StrJoin(now.summary().waiting_for(), "; ");
+    const std::string waiting = absl::StrJoin(now.summary().waiting_for_workers(), "; ");
     if (std::exchange(said, waiting) != waiting && !waiting.empty())
       spdlog::info("waiting: {}", Printable(waiting));
     if (signals_->Wait(kPollInterval) != 0) return stopped;

@@ -55,7 +55,7 @@ class TaskDesk : public Command {
                      session.client.Send(About<v1::GetProblemRequest>(session.problem)));
     problem_ = stored.problem();
     auto request = About<v1::ListTasksRequest>(session.problem);
-    request.set_manual_only(true);
+    request.set_only_manual(true);
     RETURN_IF_ERROR(session.client.ForEachPage(request, [&](const v1::ListTasksResponse& page) {
       for (const v1::OpenTask& task : page.tasks()) {
         if (task.id() == id_.value_or(task.id())) open_[task.id()] = task;
@@ -89,7 +89,7 @@ class TaskDesk : public Command {
 
   absl::StatusOr<v1::Lease> Lease(const Session& session, int64_t id) const {
     auto request = About<v1::TakeTaskRequest>(session.problem);
-    request.set_task_id(id);
+    request.set_id(id);
     request.set_who(who_.name);
     if (!term_.empty()) {
       const auto term = ParseDuration(term_);
@@ -195,7 +195,7 @@ class TaskDesk : public Command {
                               summary.state() != v1::PROBLEM_STATE_FINISHED &&
                               !summary.awaits_person();
     Print(Row("submitted", absl::StrCat(reports->size())) + Row("state", StateText(summary)) +
-          Row("waiting", summary.awaits_person() ? *summary.waiting_for().rbegin() : "") +
+          Row("waiting", summary.awaits_person() ? *summary.waiting_for_people().rbegin() : "") +
           Row("next", stands_still ? "run the search again, for it to go on" : ""));
     return absl::OkStatus();
   }

@@ -49,9 +49,10 @@ class Watcher : public Command {
   void Show(const v1::Event& event) const {
     const std::string line = json_ ? ToJsonText(event) : EventText(event);
     if (line.empty()) return;
-    Print(absl::StrCat(
-        json_ ? "" : absl::FormatTime("%H:%M:%S  ", FromProto(event.time()), absl::LocalTimeZone()),
-        line, "\n"));
+    Print(absl::StrCat(json_ ? ""
+                             : absl::FormatTime("%H:%M:%S  ", FromProto(event.create_time()),
+                                                absl::LocalTimeZone()),
+                       line, "\n"));
     std::fflush(stdout);
   }
 

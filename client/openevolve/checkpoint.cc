@@ -35,8 +35,8 @@ int64_t CountOf(const json& object, const char* key) {
 }
 
 // OpenEvolve leaves a program whose later stage broke with the score of the earlier one.
-v1::Import ResultOf(const json& program) {
-  v1::Import result;
+v1::ImportedResult ResultOf(const json& program) {
+  v1::ImportedResult result;
   const json metrics = program.value("metrics", json());
   if (!metrics.is_object() || metrics.value("timeout", json()) == true ||
       metrics.value("stage2_passed", json()) == 0 || metrics.value("stage3_passed", json()) == 0)
@@ -121,7 +121,7 @@ absl::StatusOr<int> Checkpoint::Import(const SearchClient& client, const std::st
       request.set_content(TextOf(program, "code"));
       int64_t& id = by_content[HashOf(request.content())];
       if (id == 0) {
-        *request.mutable_imported() = trusted ? ResultOf(program) : v1::Import();
+        *request.mutable_imported() = trusted ? ResultOf(program) : v1::ImportedResult();
         if (by_id.contains(entry.parent_id)) request.add_parent_ids(by_id.at(entry.parent_id));
         ASSIGN_OR_RETURN(const auto stored, client.Send(request));
         id = stored.candidate().id();

@@ -21,9 +21,20 @@ constexpr absl::Duration kFirstTry = absl::Seconds(1);
 Outbox::Outbox(const WorkerClient& client, const fs::path& folder)
     : client_(client), folder_(folder / HashOf(client.address()).substr(0, 16)) {}
 
-void Outbox::Deliver(const v1::ReportResultRequest& report, const std::stop_token& give_up) const {
+std::optional<v1::Lease> Outbox::Deliver(v1::ReportResultRequest report,
+                                         const std::stop_token& give_up) const {
+  auto answer = client_.Send(report, {kFirstTry});
+  if (answer.ok())
+    return answer->has_lease() ? std::optional(std::move(*answer->mutable_lease())) : std::nullopt;
+  report.clear_next();
+  Insist(report, answer.status(), give_up);
+  return std::nullopt;
+}
+
+// `status` is that of the first try.
+void Outbox::Insist(const v1::ReportResultRequest& report, absl::Status status,
+                    const std::stop_token& give_up) const {
   const fs::path file = folder_ / (HashOf(report.lease_token()).substr(0, 32) + kSuffix);
-  absl::Status status = client_.Send(report, {kFirstTry}).status();
   if (!status.ok()) {
     absl::Status saved = MakeFolders(folder_);
     saved.Update(ReplaceFile(file, report.SerializeAsString()));
@@ -58,7 +69,7 @@ void Outbox::DeliverLeftovers(const std::stop_token& give_up) const {
     if (entry.path().extension() != kSuffix) continue;
     const auto bytes = ReadFile(entry, 2 * kMaxRequestBytes);
     if (v1::ReportResultRequest report; bytes.ok() && report.ParseFromString(*bytes))
-      Deliver(report, give_up);
+      Insist(report, client_.Send(report, {kFirstTry}).status(), give_up);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <stop_token>
 
 #include "base/files.h"
@@ -13,12 +14,17 @@ class Outbox {
  public:
   Outbox(const WorkerClient& client, const fs::path& folder);
 
-  // Tries until the daemon has it or refuses it, or until `give_up` fires.
-  void Deliver(const v1::ReportResultRequest& report, const std::stop_token& give_up) const;
+  // Tries until the daemon has it or refuses it, or until `give_up` fires. Only the first try asks
+  // for the report's `next`, whose lease this returns.
+  std::optional<v1::Lease> Deliver(v1::ReportResultRequest report,
+                                   const std::stop_token& give_up) const;
   // The same for what earlier workers left.
   void DeliverLeftovers(const std::stop_token& give_up) const;
 
  private:
+  void Insist(const v1::ReportResultRequest& report, absl::Status status,
+              const std::stop_token& give_up) const;
+
   const WorkerClient& client_;
   const fs::path folder_;
 };

@@ -107,16 +107,20 @@ absl::Status LocalWorker::failure() {
 }
 
 void LocalWorker::RunSlot() {
-  while (const auto lease = Acquire()) Work(*lease);
+  v1::AcquireTaskRequest next;
+  *next.mutable_worker() = registration_.worker();
+  std::optional<v1::Lease> lease;
+  do {
+    next.set_request_id(RandomId());
+    if (lease) lease = Work(*lease, next);
+    if (!lease) lease = Acquire(next);
+  } while (lease);
   const absl::MutexLock lock(&mutex_);
   --running_slots_;
 }
 
-std::optional<v1::Lease> LocalWorker::Acquire() {
+std::optional<v1::Lease> LocalWorker::Acquire(v1::AcquireTaskRequest request) {
   const std::stop_token stop = draining_.get_token();
-  v1::AcquireTaskRequest request;
-  *request.mutable_worker() = registration_.worker();
-  request.set_request_id(RandomId());
   *request.mutable_wait() = ToProto(kPollWait);
   for (bool registered = attached_; !stop.stop_requested();) {
     absl::Status status = registered ? absl::OkStatus() : Register();
@@ -147,7 +151,8 @@ absl::Status LocalWorker::Register() {
   return absl::OkStatus();
 }
 
-void LocalWorker::Work(const v1::Lease& lease) {
+std::optional<v1::Lease> LocalWorker::Work(const v1::Lease& lease,
+                                           const v1::AcquireTaskRequest& next) {
   const bool judges = registration_.offer().role() == v1::ROLE_JUDGE;
   const bool agent =
       lease.brief().generator().has_agent() || lease.comparison().judge().steps() > 0;
@@ -166,10 +171,12 @@ void LocalWorker::Work(const v1::Lease& lease) {
        report->proposal().has_failure()) &&
       !Sleep(kSignalSpread, preempting_.get_token()))
     report.reset();
+  std::optional<v1::Lease> following;
   if (report) {
     if (report->has_fault() && !client_.address().empty())
       spdlog::warn("{}: {}", lease.problem(), OneLine(report->fault().message(), 1000));
-    outbox_.Deliver(*report, draining_.get_token());
+    if (!draining_.stop_requested()) *report->mutable_next() = next;
+    following = outbox_.Deliver(*std::move(report), draining_.get_token());
   } else {
     v1::ReleaseTaskRequest release;
     release.set_lease_token(lease.token());
@@ -179,6 +186,7 @@ void LocalWorker::Work(const v1::Lease& lease) {
   const absl::MutexLock lock(&mutex_);
   held_.erase(lease.token());
   last_busy_ = Now();
+  return following;
 }
 
 void LocalWorker::SendHeartbeats(const std::stop_token& stop) {

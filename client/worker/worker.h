@@ -58,9 +58,10 @@ class LocalWorker {
   LocalWorker(const Channel& channel, const Options& options, StateFolder state);
 
   void RunSlot();
-  std::optional<v1::Lease> Acquire();
+  std::optional<v1::Lease> Acquire(v1::AcquireTaskRequest request);
   absl::Status Register();
-  void Work(const v1::Lease& lease);
+  // Returns the lease for `next`, if one was at hand.
+  std::optional<v1::Lease> Work(const v1::Lease& lease, const v1::AcquireTaskRequest& next);
   void SendHeartbeats(const std::stop_token& stop);
 
   const StateFolder state_;

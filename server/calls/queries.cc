@@ -116,8 +116,9 @@ absl::Status Answer(Reader& reader, const v1::GetLineageRequest& request,
   ASSIGN_OR_RETURN(auto page, Page<v1::GetLineageResponse>::Open(request, response));
   const int64_t problem = progress.problem_id();
   const bool continued = page.last_id() != 0;
-  ASSIGN_OR_RETURN(v1::Candidate candidate,
-                   reader.RequireCandidate(problem, continued ? page.last_id() : request.id()));
+  ASSIGN_OR_RETURN(
+      v1::Candidate candidate,
+      reader.RequireCandidate(problem, continued ? page.last_id() : request.candidate_id()));
   const auto add = [&] {
     return AddCandidate(reader, problem, candidate, request.include_content(), page, response);
   };

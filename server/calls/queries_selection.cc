@@ -95,7 +95,7 @@ absl::Status Answer(Reader& reader, const v1::ListTasksRequest& request,
       holders[lease.task().id()] = lease;
   }
   for (const stored::Task& task : reader.OpenTasks(progress.problem_id())) {
-    if (task.id() <= page.last_id() || (request.manual_only() && !task.has_manual())) continue;
+    if (task.id() <= page.last_id() || (request.only_manual() && !task.has_manual())) continue;
     v1::OpenTask open = Describe(problem, task);
     const stored::Lease& lease = holders[task.id()];
     open.set_holder(lease.worker_name());

@@ -47,11 +47,7 @@ absl::Status Engine::Call(Command command, size_t bytes) {
   return answer->get_future().get();
 }
 
-int64_t Engine::Park(v1::AcquireTaskRequest request, std::function<void(PollResult)> done) {
-  const int64_t id = ++last_poll_id_;
-  Enqueue({Poll{id, std::move(request), std::move(done)}});
-  return id;
-}
+void Engine::Park(Poll poll, size_t bytes) { Enqueue({std::move(poll), bytes}); }
 
 void Engine::DismissPoll(int64_t id) { Enqueue({Dismissal{id}}); }
 
@@ -184,8 +180,11 @@ void Engine::Apply(Job& job) {
   if (auto* change = std::get_if<Change>(&job.what)) {
     change->status = change->command(*core_);
   } else if (auto* poll = std::get_if<Poll>(&job.what)) {
+    const absl::Status first = poll->first ? poll->first(*core_) : absl::OkStatus();
+    poll->first = nullptr;
     // From here on the parked polls answer it.
-    polls_.Park(*core_, std::exchange(*poll, {}));
+    first.ok() ? polls_.Park(*core_, std::exchange(*poll, {}))
+               : polls_.Refuse(std::exchange(*poll, {}), first);
   } else {
     polls_.Dismiss(std::get<Dismissal>(job.what).poll_id);
   }

@@ -39,8 +39,8 @@ class Engine {
   void Post(Command command, size_t bytes, Done done);
   absl::Status Call(Command command, size_t bytes = 0);
 
-  // Returns an id for `DismissPoll`.
-  int64_t Park(v1::AcquireTaskRequest request, std::function<void(PollResult)> done);
+  int64_t NewPollId() { return ++last_poll_id_; }
+  void Park(Poll poll, size_t bytes = 0);
   void DismissPoll(int64_t id);
 
   // Waits until an event past `cursor` has committed. False once the engine has stopped.

@@ -18,12 +18,15 @@ struct Poll {
   int64_t id = 0;
   v1::AcquireTaskRequest request;
   std::function<void(PollResult)> done;
+  // If set, it runs before the poll, in the same transaction. Its error is then the answer.
+  std::function<absl::Status(Core&)> first;
 };
 
 // The long polls that wait for a task. Answers collect here until their transaction has committed.
 class ParkedPolls {
  public:
   void Park(Core& core, Poll poll);
+  void Refuse(const Poll& poll, const absl::Status& why) { answers_.emplace_back(poll.done, why); }
   // Answers it with no lease, if it still waits.
   void Dismiss(int64_t id);
   // Leases all that can be leased, then dismisses the polls whose wait is over.

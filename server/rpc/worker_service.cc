@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 
 #include "absl/strings/ascii.h"
 #include "base/limits.h"
@@ -51,35 +52,62 @@ Request Stamped(Request request, const Caller& caller) {
   return request;
 }
 
-// A long poll. It takes no thread while it waits.
-class AcquireCall final : public ServerUnaryReactor {
+absl::Status CheckPoll(const v1::AcquireTaskRequest& request) {
+  return Require(!request.request_id().empty() && request.request_id().size() <= kMaxRequestIdBytes,
+                 "request_id needs 1 to 128 bytes");
+}
+
+// A long poll, which may follow a report. It takes no thread while it waits.
+template <typename Response>
+class LeaseCall final : public ServerUnaryReactor {
  public:
-  AcquireCall(Backend& backend, ThreadPool& pool, CallbackServerContext& context,
-              v1::AcquireTaskRequest request, v1::AcquireTaskResponse& response)
-      : backend_(backend), context_(context), response_(response) {
+  LeaseCall(Backend& backend, ThreadPool& pool, CallbackServerContext& context, Response& response)
+      : backend_(backend), pool_(pool), context_(context), response_(response) {}
+
+  void Park(v1::AcquireTaskRequest request, Engine::Command report = {}, size_t bytes = 0) {
     *request.mutable_wait() =
         ToProto(std::clamp(FromProto(request.wait()), absl::ZeroDuration(), kLongestWait));
-    poll_id_ = backend.engine->Park(std::move(request), [this, &pool](const PollResult& result) {
-      pool.Post([this, result] { Finish(Conclude(context_, Describe(result))); });
-    });
+    Poll poll = {poll_id_, std::move(request), [this](PollResult result) {
+                   pool_.Post([this, result = std::move(result)] { End(Describe(result)); });
+                 }};
+    if (report) {
+      poll.first = [this, report = std::move(report)](Core& core) {
+        RETURN_IF_ERROR(report(core));
+        reported_ = true;
+        // A dismissal that overtook the poll has found nothing to dismiss.
+        return cancelled_ ? absl::CancelledError() : absl::OkStatus();
+      };
+    }
+    backend_.engine->Park(std::move(poll), bytes);
   }
 
-  void OnCancel() override { backend_.engine->DismissPoll(poll_id_); }
+  void End(const absl::Status& status) { Finish(Conclude(context_, status)); }
+
+  void OnCancel() override {
+    cancelled_ = true;
+    backend_.engine->DismissPoll(poll_id_);
+  }
   void OnDone() override { delete this; }
 
  private:
   absl::Status Describe(const PollResult& result) {
-    ASSIGN_OR_RETURN(const std::optional<stored::Lease> lease, PollResult(result));
-    if (lease) {
-      ASSIGN_OR_RETURN(*response_.mutable_lease(), DescribeLease(backend_, *lease));
+    const v1::ErrorReason reason = ReasonOf(result.status());
+    if (reported_ && (reason == v1::ERROR_REASON_WORKER_NOT_REGISTERED ||
+                      reason == v1::ERROR_REASON_WORKER_REPLACED))
+      return absl::OkStatus();
+    if (result.ok() && result->has_value()) {
+      ASSIGN_OR_RETURN(*response_.mutable_lease(), DescribeLease(backend_, **result));
     }
-    return absl::OkStatus();
+    return result.status();
   }
 
   Backend& backend_;
+  ThreadPool& pool_;
   CallbackServerContext& context_;
-  v1::AcquireTaskResponse& response_;
-  int64_t poll_id_ = 0;
+  Response& response_;
+  const int64_t poll_id_ = backend_.engine->NewPollId();
+  bool reported_ = false;
+  std::atomic<bool> cancelled_ = false;
 };
 
 // Workers are many, so their frequent calls use callbacks. The two that fetch files block.
@@ -120,11 +148,11 @@ class WorkerService final : public Base {
                                   v1::AcquireTaskResponse* response) override {
     const auto caller = Admit(backend_, *context, Right::kWork);
     absl::Status status = caller.status();
-    status.Update(Require(
-        !request->request_id().empty() && request->request_id().size() <= kMaxRequestIdBytes,
-        "request_id needs 1 to 128 bytes"));
+    status.Update(CheckPoll(*request));
     if (!status.ok()) return Refuse(*context, status);
-    return new AcquireCall(backend_, pool_, *context, Stamped(*request, *caller), *response);
+    auto* call = new LeaseCall(backend_, pool_, *context, *response);
+    call->Park(Stamped(*request, *caller));
+    return call;
   }
 
   ServerUnaryReactor* Heartbeat(CallbackServerContext* context, const v1::HeartbeatRequest* request,
@@ -141,22 +169,23 @@ class WorkerService final : public Base {
                                    const v1::ReportResultRequest* request,
                                    v1::ReportResultResponse* response) override {
     const auto caller = Admit(backend_, *context, Right::kWork);
-    if (!caller.ok()) return Refuse(*context, caller.status());
-    ServerUnaryReactor* call = context->DefaultReactor();
-    const auto finish = [context, call](const absl::Status& status) {
-      call->Finish(Conclude(*context, status));
-    };
-    pool_.Post([this, caller = *caller, request, response, finish] {
+    absl::Status status = caller.status();
+    if (request->has_next()) status.Update(CheckPoll(request->next()));
+    if (!status.ok()) return Refuse(*context, status);
+    auto* call = new LeaseCall(backend_, pool_, *context, *response);
+    pool_.Post([this, caller = *caller, request, response, call] {
       auto report = PrepareReport(backend_, caller, *request);
-      if (!report.ok()) return finish(report.status());
-      backend_.engine->Post(
-          [request, response, ready = *std::move(report)](Core& core) mutable -> absl::Status {
-            ASSIGN_OR_RETURN(const int64_t id,
-                             core.Record(request->lease_token(), std::move(ready)));
-            response->set_candidate_id(id);
-            return absl::OkStatus();
-          },
-          request->ByteSizeLong(), finish);
+      if (!report.ok()) return call->End(report.status());
+      auto record = [request, response, ready = *std::move(report)](Core& core) mutable {
+        const auto id = core.Record(request->lease_token(), std::move(ready));
+        response->set_candidate_id(id.value_or(0));
+        return id.status();
+      };
+      const size_t bytes = request->ByteSizeLong();
+      if (request->has_next())
+        return call->Park(Stamped(request->next(), caller), std::move(record), bytes);
+      backend_.engine->Post(std::move(record), bytes,
+                            [call](const absl::Status& outcome) { call->End(outcome); });
     });
     return call;
   }

@@ -104,7 +104,7 @@ absl::Status Core::Delete(const std::string& problem) {
 
   v1::Event event;
   event.set_problem(problem);
-  *event.mutable_time() = ToProto(now());
+  *event.mutable_create_time() = ToProto(now());
   event.mutable_problem_deleted();
   journal().AddEvent(0, event);
   return absl::OkStatus();
@@ -185,13 +185,13 @@ absl::StatusOr<stored::Lease> Core::Take(const v1::TakeTaskRequest& request,
   lease.set_id(last_lease_id_ + 1);
   ASSIGN_OR_RETURN(
       const int64_t holder,
-      search->Take(request.task_id(),
+      search->Take(request.id(),
                    request.has_term() ? std::optional(FromProto(request.term())) : std::nullopt,
                    lease));
   if (holder != 0) {
     lease = journal().FindLease(holder).value();
     if (lease.worker_name() == request.who()) return lease;
-    return Error(v1::ERROR_REASON_WRONG_STATE, "task ", request.task_id(), " is held by ",
+    return Error(v1::ERROR_REASON_WRONG_STATE, "task ", request.id(), " is held by ",
                  lease.worker_name());
   }
   lease.set_worker_name(request.who());

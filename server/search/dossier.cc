@@ -7,7 +7,7 @@ namespace coppice {
 
 void Dossier::Emit(v1::Event event) {
   event.set_problem(problem.name());
-  *event.mutable_time() = ToProto(world.now);
+  *event.mutable_create_time() = ToProto(world.now);
   journal().AddEvent(id(), event);
   dirty = true;
 }

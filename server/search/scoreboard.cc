@@ -19,9 +19,17 @@ namespace {
 
 constexpr int kSameScoresToWarn = 5;
 
+v1::Yield& YieldOf(Dossier& dossier, const v1::Candidate& generated) {
+  return (*dossier.mutable_summary().mutable_generators())[generated.expansion().generator()];
+}
+
 void Count(Dossier& dossier, const v1::Candidate& candidate, v1::CandidateStatus status,
            int change) {
   if (candidate.origin() == v1::ORIGIN_SEED) return;
+  if (candidate.origin() == v1::ORIGIN_GENERATED && status == v1::CANDIDATE_STATUS_PASSED) {
+    v1::Yield& yield = YieldOf(dossier, candidate);
+    yield.set_passed(yield.passed() + change);
+  }
   v1::Counts& counts = *dossier.mutable_summary().mutable_counts();
   if (status == v1::CANDIDATE_STATUS_PENDING) counts.set_pending(counts.pending() + change);
   if (status == v1::CANDIDATE_STATUS_PASSED) counts.set_passed(counts.passed() + change);
@@ -33,8 +41,7 @@ void Count(Dossier& dossier, const v1::Candidate& candidate, v1::CandidateStatus
 
 void CountGain(Dossier& dossier, const v1::Candidate& candidate, int change) {
   if (!candidate.gained() || candidate.origin() != v1::ORIGIN_GENERATED) return;
-  v1::Yield& yield =
-      (*dossier.mutable_summary().mutable_generators())[candidate.expansion().generator()];
+  v1::Yield& yield = YieldOf(dossier, candidate);
   yield.set_gains(yield.gains() + change);
 }
 
@@ -159,8 +166,7 @@ void Arrived(Dossier& dossier, const v1::Candidate& candidate) {
   v1::Counts& counts = *dossier.mutable_summary().mutable_counts();
   if (candidate.origin() == v1::ORIGIN_GENERATED) {
     counts.set_generated(counts.generated() + 1);
-    v1::Yield& yield =
-        (*dossier.mutable_summary().mutable_generators())[candidate.expansion().generator()];
+    v1::Yield& yield = YieldOf(dossier, candidate);
     yield.set_candidates(yield.candidates() + 1);
   }
   if (candidate.origin() == v1::ORIGIN_SUBMITTED) counts.set_submitted(counts.submitted() + 1);

@@ -309,20 +309,22 @@ void Search::SetState(const v1::StateChanged& change) {
 const v1::Summary& Search::Summarize() {
   v1::Summary& summary = *dossier_.progress.mutable_summary();
   *summary.mutable_update_time() = ToProto(dossier_.world.now);
-  summary.clear_waiting_for();
+  summary.clear_waiting_for_workers();
+  summary.clear_waiting_for_people();
   summary.clear_awaits_person();
   if (IsRunning()) {
     const int64_t manual = tasks_.manual();
     const int64_t selection = selections_.AwaitingSignOff();
     summary.set_awaits_person(manual + selection > 0 && !dispatcher_.HasAutomaticWork());
     for (const std::string& line : dispatcher_.Unattended()) {
-      if (!summary.awaits_person()) summary.add_waiting_for(line);
+      if (!summary.awaits_person()) summary.add_waiting_for_workers(line);
     }
     if (manual > 0)
-      summary.add_waiting_for(
+      summary.add_waiting_for_people(
           absl::StrCat(manual, manual == 1 ? " task needs" : " tasks need", " a person"));
     if (selection != 0)
-      summary.add_waiting_for(absl::StrCat("selection ", selection, " needs a person's sign-off"));
+      summary.add_waiting_for_people(
+          absl::StrCat("selection ", selection, " needs a person's sign-off"));
   }
   return summary;
 }

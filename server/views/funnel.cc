@@ -7,11 +7,11 @@
 namespace coppice {
 namespace {
 
-void Reap(const Outline& candidate, int sign, v1::Harvest& harvest) {
-  harvest.set_candidates(harvest.candidates() + sign);
-  if (candidate.status == v1::CANDIDATE_STATUS_PASSED) harvest.set_passed(harvest.passed() + sign);
-  if (candidate.gained) harvest.set_gains(harvest.gains() + sign);
-  v1::Usage& spent = *harvest.mutable_spent();
+void Reap(const Outline& candidate, int sign, v1::Yield& yield) {
+  yield.set_candidates(yield.candidates() + sign);
+  if (candidate.status == v1::CANDIDATE_STATUS_PASSED) yield.set_passed(yield.passed() + sign);
+  if (candidate.gained) yield.set_gains(yield.gains() + sign);
+  v1::Usage& spent = *yield.mutable_spent();
   spent.set_input_tokens(spent.input_tokens() + sign * candidate.input_tokens);
   spent.set_output_tokens(spent.output_tokens() + sign * candidate.output_tokens);
   spent.set_cost_usd(std::max(0.0, spent.cost_usd() + sign * candidate.cost_usd));
@@ -72,11 +72,11 @@ void Funnel::Report(const std::vector<std::string>& stages, v1::GetFunnelRespons
   }
   for (const char* gate : {"set_aside", "partial", "veto"}) add({false, gate}, false);
   response.set_passed(remaining);
-  for (const auto& [number, harvest] : generators_) {
-    if (harvest.candidates() > 0) (*response.mutable_generators())[names_[number]] = harvest;
+  for (const auto& [number, yield] : generators_) {
+    if (yield.candidates() > 0) (*response.mutable_generators())[names_[number]] = yield;
   }
-  for (const auto& [operation, harvest] : operators_) {
-    if (harvest.candidates() > 0) (*response.mutable_operators())[Word(operation)] = harvest;
+  for (const auto& [operation, yield] : operators_) {
+    if (yield.candidates() > 0) (*response.mutable_operators())[Word(operation)] = yield;
   }
 }
 

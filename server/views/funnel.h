@@ -47,8 +47,8 @@ class Funnel {
   std::map<std::string, uint32_t> numbers_ = {{"", 0}};
   int64_t settled_ = 0;
   std::map<Place, std::map<v1::FailureKind, int64_t>> losses_;
-  std::map<uint32_t, v1::Harvest> generators_;
-  std::map<v1::Operator, v1::Harvest> operators_;
+  std::map<uint32_t, v1::Yield> generators_;
+  std::map<v1::Operator, v1::Yield> operators_;
 };
 
 }  // namespace coppice

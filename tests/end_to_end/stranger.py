@@ -54,7 +54,8 @@ class Api:
 
     def reason(self, name, *stream, **fields):
         """Why the call fails."""
-        assert (reason := self.outcome(name, *stream, **fields)) != "OK", f"{name} did not fail"
+        reason = self.outcome(name, *stream, **fields)
+        assert reason != "OK", f"{name} did not fail"
         return reason
 
     def outcome(self, name, *stream, **fields):

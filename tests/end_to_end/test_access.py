@@ -273,7 +273,9 @@ def test_a_token_does_not_leave_the_machine_in_clear(coppice):
 def test_mutual_tls_guards_both_ports(coppice):
     ours, theirs = (certificates.make(coppice.folder / name) for name in ("ours", "theirs"))
     secret = coppice("token", "create", "a", "--role", "owner", "--db", "daemon.db").stdout.strip()
-    site = serve(coppice, "--tls-cert", ours.cert, "--tls-key", ours.key, "--tls-client-ca", ours.ca)
+    site = serve(
+        coppice, "--tls-cert", ours.cert, "--tls-key", ours.key, "--tls-client-ca", ours.ca
+    )
     coppice.env["COPPICE_TOKEN"] = secret
 
     def identity(made):
@@ -312,6 +314,6 @@ def test_a_unix_socket_is_its_users_alone(coppice):
 def test_a_run_and_its_commands_work_on_a_guarded_database_and_see_no_token(coppice):
     coppice.env["COPPICE_TOKEN"] = "s" * 40
     coppice("token", "create", "a", "--role", "reader", "--db", "out/coppice.db")
-    command = 'echo "x = 2 + len(\'$COPPICE_TOKEN\')"'
+    command = "echo \"x = 2 + len('$COPPICE_TOKEN')\""
     coppice.problem("x = 1\n", generators=[{"command": command}])
     assert coppice.run("--candidates", 1)["best"]["score"] == 2

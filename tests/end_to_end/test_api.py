@@ -6,6 +6,7 @@ import os
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import proto_reflection_descriptor_database as reflection
@@ -36,7 +37,7 @@ def test_outside_workers_run_a_whole_search(api):
     summary = api.GetSummary(problem="p").summary
     assert (summary.best.id, summary.best.score, summary.counts.passed) == (2, 5, 3)
     assert api.GetSelection(problem="p").selection.winner_id == 2
-    assert [c.id for c in api.GetLineage(problem="p", id=2).candidates] == [2, 1]
+    assert [c.id for c in api.GetLineage(problem="p", candidate_id=2).candidates] == [2, 1]
     assert api.reason("PauseProblem", problem="p") == "PROBLEM_FINISHED"
 
     api.RaiseBudget(problem="p", budget={"candidates": 4})
@@ -45,6 +46,32 @@ def test_outside_workers_run_a_whole_search(api):
     api.CancelProblem(problem="p")
     beat = api.Heartbeat(worker=generator.id, lease_tokens=[lease.token])
     assert beat.unwanted_tokens == [lease.token]
+
+
+def test_a_report_can_ask_for_the_next_task(api):
+    api.submit()
+    add(api, 1, 2, 3)
+    verifier = api.worker(VERIFY)
+
+    def report(lease, request_id, worker=verifier.id, **result):
+        following = {"worker": worker, "request_id": request_id}
+        result = result or {"verdict": {"metrics": {"score": 1}}}
+        return api.ReportResult(lease_token=lease.token, next=following, **result)
+
+    first = verifier.acquire()
+    with pytest.raises(grpc.RpcError, match="does not ask for a proposal"):
+        report(first, "a", proposal={})
+    assert [queue.leased for queue in api.ListWorkers().queues] == [1]
+
+    answer = report(first, "a")
+    assert (answer.candidate_id, answer.lease.verification.content) == (1, "x = 2")
+    assert report(first, "a") == answer
+    assert api.AcquireTask(worker=verifier.id, request_id="a").lease == answer.lease
+
+    unknown = report(answer.lease, "b", {"name": "nobody", "instance": "1"})
+    assert (unknown.candidate_id, unknown.HasField("lease")) == (2, False)
+    assert not report(verifier.acquire(), "c").HasField("lease")
+    assert api.GetSummary(problem="p").summary.counts.passed == 3
 
 
 def test_a_long_poll_wakes_when_work_comes(api):
@@ -217,9 +244,9 @@ def test_an_owner_and_an_outside_judge_select_by_rpc(api):
     lease = judge.acquire()
     assert {each.content for each in lease.comparison.candidates} == {"x = 1", "x = 2"}
     judge.report(lease, choice={"candidate_id": 2})
-    (task,) = api.ListTasks(problem="p", manual_only=True).tasks
-    token = api.TakeTask(problem="p", task_id=task.id, who="owner").lease.token
-    assert api.reason("TakeTask", problem="p", task_id=task.id, who="other") == "WRONG_STATE"
+    (task,) = api.ListTasks(problem="p", only_manual=True).tasks
+    token = api.TakeTask(problem="p", id=task.id, who="owner").lease.token
+    assert api.reason("TakeTask", problem="p", id=task.id, who="other") == "WRONG_STATE"
     api.ReportResult(lease_token=token, choice={"candidate_id": 1})
     assert api.ListSelections(problem="p").selections[-1].winner_id == 1
     trials = api.ListTrials(problem="p", selection_id=selection.id).trials

@@ -50,9 +50,8 @@ def test_a_backup_of_a_busy_daemon_is_sound_and_goes_on(coppice):
 DAMAGE = {
     "DELETE FROM candidates WHERE id = 3": "#3 is missing",
     "DELETE FROM texts WHERE candidate_id = 2": "#2 has no content",
-    "UPDATE texts SET content = CAST(substr(content, 1, 20) || 'X' || substr(content, 22) AS BLOB)": (
-        "compressed data"
-    ),
+    "UPDATE texts SET content = "
+    "CAST(substr(content, 1, 20) || 'X' || substr(content, 22) AS BLOB)": "compressed data",
     "UPDATE candidates SET status = 1 WHERE id = 2": "#2 differs",
     "UPDATE verdicts SET record = x'ff'": "Verdict is damaged",
     "DELETE FROM events WHERE cursor < 4": "its events tell of",

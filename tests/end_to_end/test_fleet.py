@@ -1,10 +1,10 @@
 """A daemon and its workers as separate processes."""
 
 import json
-
 import signal
-from stranger import Api
+
 from harness import STAGE, until
+from stranger import Api
 
 
 def start_workers(coppice, *words):
@@ -82,7 +82,7 @@ def test_the_operator_decides_what_a_problem_may_have(coppice):
     coppice.problem(stages=[STAGE | {"network": True}])
     coppice("submit", "p", "--candidates", 0)
     coppice.start("worker", "--role", "verify").said("attached")
-    assert "network" in coppice.json("status")["waiting_for"][0]
+    assert "network" in coppice.json("status")["waiting_for_workers"][0]
     coppice.start("worker", "--role", "verify", "--allow", "network")
     assert coppice.finished()["best"]["score"] == 1
 

@@ -2,11 +2,9 @@
 
 import contextlib
 import gzip
-import http.client
 import json
 import re
 import signal
-from urllib.parse import urlsplit
 
 import pytest
 from harness import ROOT, until

@@ -15,7 +15,10 @@ def landlock(coppice):
     coppice.env["COPPICE_SANDBOX"] = "landlock"
     coppice.problem()
     done = subprocess.run(
-        [BINARY, "verify", "p", "p/seed.py"], cwd=coppice.folder, env=coppice.env, capture_output=True
+        [BINARY, "verify", "p", "p/seed.py"],
+        cwd=coppice.folder,
+        env=coppice.env,
+        capture_output=True,
     )
     if b"Landlock needs Linux" in done.stderr:
         pytest.skip("this kernel has no Landlock")
@@ -78,7 +81,9 @@ with multiprocessing.Pool(2) as pool:
 
 
 def test_a_variable_of_a_stage_acts_only_inside(coppice):
-    coppice.problem(stages=[STAGE | {"env": ["LD_DEBUG=libs", f"LD_DEBUG_OUTPUT={coppice.folder}/x"]}])
+    coppice.problem(
+        stages=[STAGE | {"env": ["LD_DEBUG=libs", f"LD_DEBUG_OUTPUT={coppice.folder}/x"]}]
+    )
     coppice.verify("x = 1")
     assert not list(coppice.folder.glob("x.*"))
 

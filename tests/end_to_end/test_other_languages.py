@@ -189,7 +189,7 @@ def test_the_two_workers_shorten_the_route_and_stop_cleanly(coppice, api):
         worker.terminate()
         assert worker.wait() == 0
     assert failed_attempts(api) == []
-    assert len(coppice.json("submit", EXAMPLE, "--candidates", 41)["waiting_for"]) == 2
+    assert len(coppice.json("submit", EXAMPLE, "--candidates", 41)["waiting_for_workers"]) == 2
 
 
 def test_both_show_a_token_over_mutual_tls_and_exit_once_it_is_revoked(coppice):

@@ -79,7 +79,7 @@ class CoreTest : public testing::Test {
     *request.mutable_worker() = IdOf(name, instance);
     request.mutable_offer()->set_role(role);
     request.set_slots(slots);
-    Do([&] { return core_->Register(request), 0; });
+    Must(Do([&] { return core_->Register(request); }));
   }
 
   MaybeLease TryAcquire(const std::string& name, const std::string& request_id = "",

@@ -96,12 +96,13 @@ TEST_F(EngineTest, AFullDiskFailsTheGroupAndLaterWritesGoOn) {
 
 TEST_F(EngineTest, StoppingWakesParkedPolls) {
   Must(engine_->Call([](Core& core) {
-    core.Register(Proto<v1::RegisterWorkerRequest>("worker {name: 'w'} offer {role: ROLE_VERIFY}"));
-    return absl::OkStatus();
+    return core.Register(
+        Proto<v1::RegisterWorkerRequest>("worker {name: 'w'} offer {role: ROLE_VERIFY}"));
   }));
   absl::Status answer;
-  engine_->Park(Proto<v1::AcquireTaskRequest>("worker {name: 'w'} wait {seconds: 300}"),
-                [&](const PollResult& result) { answer = result.status(); });
+  engine_->Park({engine_->NewPollId(),
+                 Proto<v1::AcquireTaskRequest>("worker {name: 'w'} wait {seconds: 300}"),
+                 [&](const PollResult& result) { answer = result.status(); }});
   engine_->Stop();
   EXPECT_EQ(ReasonOf(answer), v1::ERROR_REASON_SHUTTING_DOWN);
 }

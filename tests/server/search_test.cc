@@ -118,7 +118,7 @@ TEST_F(Searching, GeneratorsTakeTurnsUnlessOneHasNoWorker) {
       "worker: 'any'}");
   for (const char* name : {"a", "b", "a"})
     EXPECT_EQ(Acquire("g").task().expansion().generator(), name);
-  EXPECT_THAT(Summary().waiting_for(), ElementsAre(HasSubstr("`absent`")));
+  EXPECT_THAT(Summary().waiting_for_workers(), ElementsAre(HasSubstr("`absent`")));
 }
 
 TEST_F(Searching, FaultsBackOffAndThenPauseIt) {

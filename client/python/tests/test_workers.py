@@ -119,7 +119,7 @@ def test_a_signal_finishes_the_task_and_a_second_gives_it_back(client, daemon, p
     worker.send_signal(signal.SIGINT) if twice else Path("go").touch()
     assert (worker.wait() == 0) != twice
     assert search.summary().counts.generated == (0 if twice else 1)
-    assert not any(task.holder for task in search.tasks(manual_only=False))
+    assert not any(task.holder for task in search.tasks(only_manual=False))
 
 
 def test_a_replaced_worker_stops_and_says_why(client):

@@ -21,7 +21,7 @@ absl::Status UseTools(const ChatAnswer& answer, const Toolbox& toolbox,
     messages.push_back({"tool", "Error: too many calls at once.", call.id});
     if (i >= kMostCallsAtOnce) continue;
     ASSIGN_OR_RETURN(messages.back().text, toolbox.Use(call));
-    v1::Step& step = *transcript.add_steps();
+    v1::TranscriptStep& step = *transcript.add_steps();
     if (i == 0) step.set_said(HeadAndTail(answer.text, room));
     step.set_tool(std::string(Head(call.name, kMaxNameBytes)));
     step.set_arguments(HeadAndTail(call.arguments, room));

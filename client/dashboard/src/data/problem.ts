@@ -28,7 +28,3 @@ export function useCandidate(id: number | bigint) {
     id ? (await call("getCandidate", { problem: name, id: BigInt(id) })).candidate! : null;
   return useQuery(`${name}/${id}`, load, ONCE);
 }
-
-/** The daemon words each wait for a person with that word. The other lines are about workers. */
-export const isForPerson = (wait: string) =>
-  /^(\d+ tasks?|selection \d+) needs? a person/.test(wait);

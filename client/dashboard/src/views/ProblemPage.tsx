@@ -6,7 +6,7 @@ import { CandidateLink } from "../components/CandidateLink";
 import { Loaded } from "../components/Loaded";
 import { useKeys } from "../components/useKeys";
 import { call, isRefusal } from "../data/api";
-import { ProblemContext, isForPerson, signOf, useProblem } from "../data/problem";
+import { ProblemContext, signOf, useProblem } from "../data/problem";
 import { atRest } from "../data/live";
 import { TIMED, useQuery } from "../data/query";
 import { noticeReplacement } from "../data/replacement";
@@ -111,7 +111,7 @@ function Heading({ view }: { view: string }) {
             aria-current={tab === current ? "page" : undefined}
           >
             {capital(tab || "overview")}
-            {tab === "decisions" && summary.waitingFor.some(isForPerson) && (
+            {tab === "decisions" && summary.waitingForPeople.length > 0 && (
               <i class="pip" title="Something waits for you" />
             )}
           </a>

@@ -7,7 +7,7 @@ import { Meter } from "../components/Meter";
 import { useLimit } from "../components/useLimit";
 import { list } from "../data/api";
 import { allowancesOf, shareUsed } from "../data/budget";
-import { isForPerson, signOf } from "../data/problem";
+import { signOf } from "../data/problem";
 import { TIMED, useQuery } from "../data/query";
 import { problemUrl } from "../data/route";
 import { Sparkline } from "../plots/Sparkline";
@@ -15,15 +15,15 @@ import { capital, joined, plural, score, secondsOf, spend } from "../text/format
 
 const isBroken = (each: Summary) =>
   each.state === ProblemState.PAUSED && each.pauseReason !== PauseReason.OWNER;
-const needsPerson = (each: Summary) => isBroken(each) || each.waitingFor.some(isForPerson);
+const needsPerson = (each: Summary) => isBroken(each) || each.waitingForPeople.length > 0;
 const urgency = (each: Summary) =>
   needsPerson(each) ? 2 : each.state === ProblemState.FINISHED ? 0 : 1;
 
 function Row({ summary }: { summary: Summary }) {
-  const { name, best, warnings, waitingFor, stateMessage } = summary;
+  const { name, best, warnings, stateMessage } = summary;
   const tightest = allowancesOf(summary).sort((a, b) => shareUsed(b) - shareUsed(a))[0];
-  const forPerson = waitingFor.filter(isForPerson);
-  const remark = waitingFor.find((each) => !isForPerson(each));
+  const forPerson = summary.waitingForPeople;
+  const remark = summary.waitingForWorkers[0];
   return (
     <li class={needsPerson(summary) ? "card problem urgent" : "card problem"}>
       <div class="about">

@@ -78,7 +78,7 @@ class Owner:
     def take(self, task_id: int, *, term: float | timedelta | None = None) -> Task:
         """Takes one of `Search.tasks`. To answer it from a later process, take it again there."""
         taken = self._connection.call(
-            TakeTaskResponse, problem=self._problem, task_id=task_id, who=self.who, term=term
+            TakeTaskResponse, problem=self._problem, id=task_id, who=self.who, term=term
         )
         return Task(taken.lease or Lease(), self._connection, Outbox(self._connection, None))
 

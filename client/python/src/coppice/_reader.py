@@ -80,7 +80,7 @@ class Reader:
     def lineage(self, id: int | None = None) -> list[m.Candidate]:
         """A candidate, by default the best; its first parent; and so on up to a root."""
         id = self._best_id() if id is None else id
-        pages = self._pages(m.GetLineageResponse, id=id, include_content=True)
+        pages = self._pages(m.GetLineageResponse, candidate_id=id, include_content=True)
         return [each for page in pages for each in page.candidates]
 
     def populations(self) -> list[m.Population]:
@@ -117,9 +117,9 @@ class Reader:
     def decisions(self) -> list[m.Decision]:
         return [each for page in self._pages(m.ListDecisionsResponse) for each in page.decisions]
 
-    def tasks(self, *, manual_only: bool = True) -> list[m.OpenTask]:
+    def tasks(self, *, only_manual: bool = True) -> list[m.OpenTask]:
         """Those that have no result yet, oldest first."""
-        pages = self._pages(m.ListTasksResponse, manual_only=manual_only)
+        pages = self._pages(m.ListTasksResponse, only_manual=only_manual)
         return [each for page in pages for each in page.tasks]
 
     def stream_events(self, *, after: int = 0, follow: bool = True) -> Stream[m.Event]:

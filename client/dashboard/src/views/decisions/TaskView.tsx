@@ -106,7 +106,7 @@ function Task({ task }: { task: OpenTask }) {
   const [limit, moreButton] = useLimit(12);
   const comparing = task.kind === TaskKind.COMPARE;
   const take = async (field: Fields) =>
-    (await call("takeTask", { problem, taskId: task.id, who: field("who").trim() })).lease!.token;
+    (await call("takeTask", { problem, id: task.id, who: field("who").trim() })).lease!.token;
   // A report whose answer was lost is sent again on the same lease, since the task may be gone.
   const attempt = useRef({ requestId: "", leaseToken: "" });
   const answer: Submit = async (field, requestId) => {

@@ -15,7 +15,7 @@ import { date } from "../../text/format";
 export function useManualTasks() {
   const { name } = useProblem();
   const load = async () =>
-    (await list("listTasks", { problem: name, manualOnly: true }, (page) => page.tasks)).items;
+    (await list("listTasks", { problem: name, onlyManual: true }, (page) => page.tasks)).items;
   return useQuery(name, load, { everyMs: 2500 });
 }
 

@@ -1,15 +1,15 @@
 import { PauseReason, ProblemState } from "#proto/summary";
 import { Linked } from "../../components/Sentence";
 import { Notice } from "../../components/Notice";
-import { isForPerson, useProblem } from "../../data/problem";
+import { useProblem } from "../../data/problem";
 import { problemUrl } from "../../data/route";
 import { capital } from "../../text/format";
 
 /** What the owner should do or look at. Nothing when all is well. */
 export function Attention() {
   const { name, summary } = useProblem();
-  const forPerson = summary.waitingFor.filter(isForPerson);
-  const forWorkers = summary.waitingFor.filter((each) => !isForPerson(each));
+  const forPerson = summary.waitingForPeople;
+  const forWorkers = summary.waitingForWorkers;
   return (
     <>
       {summary.state === ProblemState.PAUSED && summary.pauseReason !== PauseReason.OWNER && (

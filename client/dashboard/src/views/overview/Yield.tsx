@@ -1,4 +1,5 @@
-import type { GetFunnelResponse, Harvest } from "#proto/view_service";
+import type { Yield as Harvest } from "#proto/summary";
+import type { GetFunnelResponse } from "#proto/view_service";
 import { Card } from "../../components/Card";
 import { Empty } from "../../components/Empty";
 import { Table } from "../../components/Table";

@@ -4,7 +4,7 @@ import { Empty } from "../../components/Empty";
 import { Loaded } from "../../components/Loaded";
 import { Notice } from "../../components/Notice";
 import { list } from "../../data/api";
-import { isForPerson, useProblem } from "../../data/problem";
+import { useProblem } from "../../data/problem";
 import { TIMED, useQuery } from "../../data/query";
 import { problemUrl } from "../../data/route";
 import { Outcome } from "./Outcome";
@@ -44,7 +44,7 @@ export function Selections({ item }: { item: string }) {
               </nav>
             )}
             {selection?.state === SelectionState.RUNNING &&
-              summary.waitingFor.some(isForPerson) && (
+              summary.waitingForPeople.length > 0 && (
                 <Notice
                   tone="warn"
                   title="A task waits for a person."

@@ -35,8 +35,8 @@ class TokenDesk : public Command {
                  "`create` prints the secret, which cannot be had again");
     flags.Text("NAME", "", name_, "The token's");
     flags.Choice("--role", role_, EnumWords(v1::AccessRole_descriptor()), "create: required");
-    flags.Repeated("--namespace", "NAME", namespaces_,
-                   "create: only problems with this `memory.namespace`. Default: all");
+    flags.List("--namespace", "NAME,...", namespaces_,
+               "create: only problems with this `memory.namespace`. Default: all");
     flags.List("--work", "ROLE,...", work_,
                "create: what a worker may do, of generate, verify and judge. Default: all");
     flags.Number("--rate", rate_, 0, 1'000'000,

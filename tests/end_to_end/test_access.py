@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import json
-import sqlite3
 import ssl
 import stat
 import urllib.request
@@ -189,9 +188,11 @@ def test_revoking_ends_streams_and_workers_and_leaves_the_door_shut(guarded, cop
     assert worker.wait() == 3
     assert guarded["nobody"].reason("ListProblems") == "BAD_TOKEN"
     assert coppice("token", "list", "--db", "daemon.db").stdout.count("revoked") == 5
-    stored = "".join(sqlite3.connect(f"file:{coppice.folder}/daemon.db?mode=ro").iterdump())
-    secret = guarded.secrets["owner"]
-    assert secret not in stored and secret.encode().hex().upper() not in stored
+    stored = b"".join(
+        (coppice.folder / name).read_bytes() for name in ("daemon.db", "daemon.db-wal")
+    )
+    secret = guarded.secrets["owner"].encode()
+    assert secret not in stored and hashlib.sha256(secret).hexdigest().encode() in stored
 
 
 def test_a_secret_of_ones_own_can_be_given_again(coppice):
@@ -314,6 +315,6 @@ def test_a_unix_socket_is_its_users_alone(coppice):
 def test_a_run_and_its_commands_work_on_a_guarded_database_and_see_no_token(coppice):
     coppice.env["COPPICE_TOKEN"] = "s" * 40
     coppice("token", "create", "a", "--role", "reader", "--db", "out/coppice.db")
-    command = "echo \"x = 2 + len('$COPPICE_TOKEN')\""
+    command = "echo \"x = 2 + len('$COPPICE_TOKEN')\" > {output}"
     coppice.problem("x = 1\n", generators=[{"command": command}])
     assert coppice.run("--candidates", 1)["best"]["score"] == 2

@@ -14,7 +14,7 @@ def test_every_command_has_help_with_an_example(coppice):
     commands = re.findall(r"^  (\w+)  ", coppice("--help").stdout.split("Subcommands")[1], re.M)
     assert len(commands) >= 15
     for command in commands:
-        assert f"Example:\n  coppice {command}" in coppice(command, "--help").stdout
+        assert f"coppice {command}" in coppice(command, "--help").stdout.split("Example:\n")[1]
 
 
 def test_a_wrong_word_gets_the_nearest_right_one(coppice):

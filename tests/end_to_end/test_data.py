@@ -82,7 +82,7 @@ def test_check_names_each_kind_of_damage(coppice):
 
 
 def test_a_problem_moves_whole_and_goes_on(coppice, model):
-    model.script = ["```python\nraise KeyError('the cause')\n```"]
+    model.script = lambda _: "```python\nraise KeyError('the cause')\n```"
     coppice.problem("x = 1\n", generators=[{"mutate": {}}, {"model": "m"}])
     coppice.run("--candidates", 6)
     coppice("note", "keep this", "--db", "out")

@@ -44,7 +44,7 @@ def test_reads_and_changes_are_those_of_the_rpcs(coppice, site):
 
 def test_every_rpc_of_the_owners_has_a_route(site):
     for name, method in METHODS.items():
-        for_owners = method.containing_service.name != "WorkerService"
+        for_owners = method.containing_service.name in ("SearchService", "ViewService")
         wanted = for_owners or name in ("ReportResult", "ReleaseTask")
         with site.open(f"api/v1/{name}", "POST", "{}", JSON) as response:
             served = b"there is no call" not in response.read()

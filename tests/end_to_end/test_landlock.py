@@ -106,8 +106,11 @@ def test_a_search_with_a_warm_stage_runs(coppice):
 
 def test_where_namespaces_are_off_doctor_names_the_cure(coppice):
     def doctor(sandbox):
-        line = 'echo 0 > /proc/sys/user/max_user_namespaces && exec "$0" "$@"'
-        argv = [shutil.which("unshare"), "-r", "sh", "-c", line, BINARY, "doctor", "p", "--json"]
+        # As a user who is not root, since root needs no user namespace.
+        user = [shutil.which("unshare"), "--map-user=1000", "--map-group=1000", "--keep-caps"]
+        line = "echo 0 > /proc/sys/user/max_user_namespaces && exec "
+        line += f'{shutil.which("setpriv")} --ambient-caps=-all --inh-caps=-all "$0" "$@"'
+        argv = [*user, "sh", "-c", line, BINARY, "doctor", "p", "--json"]
         done = subprocess.run(
             [*argv, "--offline", "--sandbox", sandbox],
             cwd=coppice.folder,

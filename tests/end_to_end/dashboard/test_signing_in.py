@@ -100,12 +100,12 @@ def test_the_browser_keeps_the_secret_until_its_user_signs_out(site):
         tab.button("Sign out").click()
 
 
-def test_a_wrong_secret_gets_no_page_and_a_workers_sees_no_problem(site):
-    worker, stranger = site.tab(site.token("w", "worker")), site.tab("x" * 40)
-    with stranger.page.expect_response(is_challenge):
-        stranger.visit()
-    worker.visit("problems/p")
-    expect(worker.page.get_by_role("alert")).to_contain_text("You are signed out")
+def test_a_wrong_secret_and_a_workers_get_no_page(site):
+    for secret, why in [(site.token("w", "worker"), "needs reader"), ("x" * 40, "no token with")]:
+        tab = site.tab(secret)
+        with tab.page.expect_response(is_challenge):
+            tab.visit("problems/p")
+        expect(tab.page.locator("body")).to_contain_text(why)
 
 
 def test_a_limited_token_follows_its_own_problems_alone(site):
@@ -135,6 +135,8 @@ def test_a_revoked_token_is_signed_out_and_shown_nothing_more(site):
     expect(tab.page.locator("[data-drawn], .caller")).to_have_count(0)
     with tab.page.expect_response(is_challenge):
         tab.button("Sign in").click()
+    # Chromium may hang if it is closed while it answers a challenge.
+    expect(tab.page.locator("body")).to_contain_text("BAD_TOKEN")
 
 
 def test_an_owner_who_has_become_a_reader_is_told_so(site):

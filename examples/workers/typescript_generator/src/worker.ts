@@ -108,6 +108,7 @@ class Worker {
       this.daemon.call(held.signal, "reportResult", {
         leaseToken: lease.token,
         usage: undefined,
+        next: undefined,
         ...result,
       });
     try {

@@ -46,6 +46,14 @@ int64_t PeekAtVersion(const fs::path& path) {
   return SchemaVersion(connection, Migrations().size());
 }
 
+constexpr char kWriterSettings[] = R"sql(
+  PRAGMA journal_mode = WAL;
+  PRAGMA synchronous = FULL;
+  PRAGMA wal_autocheckpoint = 2000;
+  PRAGMA journal_size_limit = 67108864;
+  PRAGMA cache_size = -16384;
+)sql";
+
 // Only a file that is still empty takes it.
 constexpr char kShrinkable[] = "PRAGMA auto_vacuum = INCREMENTAL";
 
@@ -88,9 +96,7 @@ absl::StatusOr<std::unique_ptr<Database>> Database::OpenToWrite(const fs::path& 
     database->writer_ = std::make_unique<Connection>(path, Connection::Mode::kWrite);
     if (SchemaVersion(*database->writer_, Migrations().size()) == 0)
       database->writer_->RunScript(kShrinkable);
-    database->writer_->RunScript(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = "
-        "67108864");
+    database->writer_->RunScript(kWriterSettings);
     Migrate(*database->writer_, Migrations());
     return absl::OkStatus();
   }));

@@ -78,10 +78,6 @@ int64_t Journal::JoinRegion(int64_t problem, int64_t region) {
   return members;
 }
 
-void Journal::PutBucket(int64_t problem, int64_t band, int64_t region) {
-  connection().Run("REPLACE INTO buckets VALUES (?, ?, ?)", problem, band, region);
-}
-
 int64_t Journal::ClaimKey(int64_t problem, int stage, const std::string& key, int64_t candidate) {
   connection().Run("INSERT OR IGNORE INTO equivalents VALUES (?, ?, ?, ?)", problem, stage, key,
                    candidate);

@@ -51,7 +51,6 @@ class Journal : public Reader {
 
   // Returns how many members the region had.
   int64_t JoinRegion(int64_t problem, int64_t region);
-  void PutBucket(int64_t problem, int64_t band, int64_t region);
   // Returns the first candidate to have that key in that stage, which may be this one.
   int64_t ClaimKey(int64_t problem, int stage, const std::string& key, int64_t candidate);
   void ForgetKeys(int64_t problem);

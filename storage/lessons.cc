@@ -70,6 +70,10 @@ std::vector<int64_t> Reader::MatchLessons(const std::string& query, int most) {
 
 int64_t Reader::LastLessonId() { return connection_.Integer("SELECT max(id) FROM lessons"); }
 
+int64_t Reader::LastLessonId(const std::string& space) {
+  return connection_.Integer("SELECT max(id) FROM lessons WHERE namespace = ?", space);
+}
+
 int64_t Journal::AddLesson(const std::string& space, const std::string& key,
                            const v1::Lesson& lesson, const std::string& terms) {
   connection().Run("INSERT INTO lessons VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", space,

@@ -196,9 +196,12 @@ std::string Reader::GetSketch(int64_t problem, int64_t id) {
   return rows.Next() ? std::string(rows.View(0)) : "";
 }
 
-int64_t Reader::FindRegion(int64_t problem, int64_t band) {
-  return connection_.Integer("SELECT region_id FROM buckets WHERE problem_id = ? AND band = ?",
-                             problem, band);
+void Reader::VisitSketches(int64_t problem, int64_t after_id,
+                           absl::FunctionRef<void(const v1::Candidate&, absl::string_view)> visit) {
+  Rows rows = connection_.Query(
+      "SELECT record, sketch FROM candidates WHERE problem_id = ? AND id > ? ORDER BY id", problem,
+      after_id);
+  while (rows.Next()) visit(rows.Parse<v1::Candidate>(0), rows.View(1));
 }
 
 std::optional<stored::Approach> Reader::FindApproach(int64_t problem, const std::string& key) {

@@ -74,8 +74,9 @@ class Reader {
 
   // Empty when it has none.
   std::string GetSketch(int64_t problem, int64_t id);
-  // 0 when no region has that band.
-  int64_t FindRegion(int64_t problem, int64_t band);
+  // Of the candidates after that one, in order.
+  void VisitSketches(int64_t problem, int64_t after_id,
+                     absl::FunctionRef<void(const v1::Candidate&, absl::string_view)> visit);
 
   std::optional<stored::Approach> FindApproach(int64_t problem, const std::string& key);
   // In the order first seen.
@@ -97,6 +98,7 @@ class Reader {
   // The newest ids that match an FTS5 query, in any namespace.
   std::vector<int64_t> MatchLessons(const std::string& query, int most);
   int64_t LastLessonId();
+  int64_t LastLessonId(const std::string& space);
 
   std::vector<stored::Task> OpenTasks(int64_t problem);
   // Nothing once its problem is deleted.

@@ -46,6 +46,7 @@ CREATE INDEX candidates_by_fingerprint ON candidates (problem_id, fingerprint)
   WHERE fingerprint IS NOT NULL;
 CREATE INDEX candidates_by_original ON candidates (problem_id, duplicate_of)
   WHERE duplicate_of IS NOT NULL;
+CREATE INDEX candidates_by_settling ON candidates (problem_id, settled) WHERE settled IS NOT NULL;
 CREATE INDEX candidates_by_fitness ON candidates (problem_id, fitness DESC, tie_break DESC, id)
   WHERE fitness IS NOT NULL;
 
@@ -62,13 +63,6 @@ CREATE TABLE regions (            -- groups of near-duplicates that have more th
   id INTEGER NOT NULL,            -- the first member's
   joined INTEGER NOT NULL,        -- how many came after it
   PRIMARY KEY (problem_id, id)
-) STRICT, WITHOUT ROWID;
-
-CREATE TABLE buckets (            -- the latest region whose sketch has this band
-  problem_id INTEGER NOT NULL,
-  band INTEGER NOT NULL,
-  region_id INTEGER NOT NULL,
-  PRIMARY KEY (problem_id, band)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE equivalents (        -- the first candidate that a stage gave this key

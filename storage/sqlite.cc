@@ -15,6 +15,9 @@ void Recycle(sqlite3_stmt* statement) {
   sqlite3_clear_bindings(statement);
 }
 
+// Before its first use. To count its memory, SQLite would take one lock for all threads.
+[[maybe_unused]] const int kUncounted = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+
 // SQLite takes a null pointer for NULL, and an empty view may have one.
 const char* DataOf(absl::string_view view) { return view.empty() ? "" : view.data(); }
 

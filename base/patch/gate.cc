@@ -62,7 +62,7 @@ std::optional<v1::Failure> Trespass(const v1::Problem& problem, const Patch& pat
 std::string FormOf(const std::string& path, const MaybeFile& file) {
   if (!file) return "";
   return (file->executable ? "x" : "-") +
-         Fingerprint(LanguageOf(fs::path(path).extension().string()).syntax, file->content);
+         Fingerprint({LanguageOf(fs::path(path).extension().string()).syntax, file->content});
 }
 
 }  // namespace
@@ -97,7 +97,7 @@ CheckedPatch CheckPatch(const v1::Problem& problem, absl::string_view text,
     if (const std::string form = FormOf(path, file); form != FormOf(path, old))
       forms += HashOf(path) + HashOf(form);
   }
-  return {std::nullopt, *std::move(patch), Fingerprint(Syntax::kUnknown, forms)};
+  return {std::nullopt, *std::move(patch), Fingerprint({Syntax::kUnknown, forms})};
 }
 
 }  // namespace coppice

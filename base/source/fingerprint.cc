@@ -3,22 +3,29 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "base/hash.h"
-#include "base/source/lexer.h"
 
 namespace coppice {
+namespace {
 
-std::string Fingerprint(Syntax syntax, absl::string_view source) {
-  const auto tokens = syntax == Syntax::kUnknown ? std::nullopt : Lex(syntax, source);
+// Each token stands after its kind and its length, seven bits to a byte.
+std::string FormOf(const Lexed& source) {
+  if (!source.tokens) return absl::StrCat("=", source.text);
   std::string form;
-  if (tokens) {
-    for (const Token& token : *tokens) {
-      absl::StrAppend(&form, token.kind == Token::Kind::kLayout ? "L" : "T", token.text.size(), ":",
-                      token.text);
-    }
-  } else {
-    form = absl::StrCat("=", source);
+  form.reserve(source.text.size() + 2 * source.tokens->size());
+  for (const Token& token : *source.tokens) {
+    form += token.kind == Token::Kind::kLayout ? 'L' : 'T';
+    size_t length = token.text.size();
+    for (; length >= 0x80; length >>= 7) form += static_cast<char>(length | 0x80);
+    form += static_cast<char>(length);
+    form.append(token.text.data(), token.text.size());
   }
-  return absl::HexStringToBytes(HashOf(form).substr(0, 32));
+  return form;
+}
+
+}  // namespace
+
+std::string Fingerprint(const Lexed& source) {
+  return absl::HexStringToBytes(HashOf(FormOf(source)).substr(0, 32));
 }
 
 }  // namespace coppice

@@ -16,6 +16,7 @@ using absl::string_view;
 using Kind = Token::Kind;
 
 size_t OperatorLength(Syntax syntax, string_view text) {
+  if (text.size() == 1 || !absl::ascii_ispunct(text[1])) return 1;
   const string_view two = text.substr(0, 2);
   const string_view three = text.substr(0, 3);
   if (text.substr(0, 4) == ">>>=") return 4;
@@ -71,7 +72,12 @@ class Lexer {
       line_ = rest_.data();
       return true;
     }
-    size_t length = absl::ascii_isspace(rest_[0]) ? 1 : CommentLength(syntax_, rest_);
+    if (absl::ascii_isalnum(rest_[0])) return false;
+    if (absl::ascii_isspace(rest_[0])) {
+      rest_.remove_prefix(1);
+      return after_gap_ = true;
+    }
+    size_t length = CommentLength(syntax_, rest_);
     if (length == kUnclosed || IsDirectiveComment()) return false;
     if (length == 0 && (syntax_ == Syntax::kPython || syntax_ == Syntax::kC))
       length = ContinuationLength();
@@ -147,8 +153,9 @@ class Lexer {
     const auto [kind, length] = NextToken();
     if (length == kUnclosed && !fragment_) return false;
     const Token token = {kind, rest_.substr(0, length == kUnclosed ? UnclosedLength() : length)};
-    if (IsOneOf(token.text, {"(", "[", "{"})) ++brackets_;
-    if (IsOneOf(token.text, {")", "]", "}"}) && brackets_ > 0) --brackets_;
+    const char sign = kind == Kind::kOperator ? token.text[0] : ' ';
+    if (sign == '(' || sign == '[' || sign == '{') ++brackets_;
+    if ((sign == ')' || sign == ']' || sign == '}') && brackets_ > 0) --brackets_;
     DropLineEndBefore(token);
     Add(token.kind, token.text);
     rest_.remove_prefix(token.text.size());

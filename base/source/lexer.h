@@ -29,7 +29,16 @@ struct Token {
 // language's lexical rules, such as an unclosed string.
 std::optional<std::vector<Token>> Lex(Syntax syntax, absl::string_view source);
 
-// The same for some lines from the middle of a file. Indentation stands as it is written, and what
+// A text, lexed once for all that read it. One of an unknown language has no tokens.
+struct Lexed {
+  Lexed(Syntax syntax, absl::string_view source)
+      : text(source), tokens(syntax == Syntax::kUnknown ? std::nullopt : Lex(syntax, source)) {}
+
+  absl::string_view text;
+  std::optional<std::vector<Token>> tokens;
+};
+
+// As `Lex`, for some lines from the middle of a file. Indentation stands as it is written, and what
 // is not closed is one string.
 std::vector<Token> LexFragment(Syntax syntax, absl::string_view lines);
 

@@ -5,8 +5,8 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/string_view.h"
+#include "base/at_once.h"
 #include "base/files.h"
-#include "base/thread_pool.h"
 #include "client/cpp/calls.h"
 #include "coppice/v1/search_service.grpc.pb.h"
 #include "coppice/v1/view_service.grpc.pb.h"

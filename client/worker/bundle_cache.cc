@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "absl/cleanup/cleanup.h"
+#include "base/at_once.h"
 #include "base/errors.h"
 #include "base/hash.h"
 #include "base/problem/bundle.h"
-#include "base/thread_pool.h"
 
 namespace coppice {
 namespace {

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "absl/synchronization/mutex.h"
-#include "base/thread_pool.h"
 #include "client/worker/outbox.h"
 #include "client/worker/performer.h"
 #include "client/worker/state_folder.h"

@@ -9,7 +9,6 @@
 #include "base/signals/signal.h"
 #include "base/text.h"
 #include "server/calls/questions.h"
-#include "server/memory/recall.h"
 
 namespace coppice {
 namespace {
@@ -79,7 +78,8 @@ void AddApproaches(storage::Reader& reader, int64_t id, const v1::Problem& probl
 
 // By the parent's failure and those of its kin, and by the words of its results or else of the
 // task.
-void AddLessons(storage::Reader& reader, const v1::Problem& problem, bool fresh, v1::Brief& brief) {
+void AddLessons(storage::Reader& reader, const Plan& plan, bool fresh, v1::Brief& brief) {
+  const v1::Problem& problem = plan.problem;
   if (brief.generator().has_mutate()) return;
   Cue cue = {.pinned_only = fresh};
   for (const auto* kin : {&brief.parents(), &brief.siblings(), &brief.ancestors()}) {
@@ -106,36 +106,12 @@ void AddLessons(storage::Reader& reader, const v1::Problem& problem, bool fresh,
            std::ranges::none_of(brief.approaches(), forbids);
   };
   for (v1::Lesson& lesson :
-       Recall(reader, problem.memory().namespace_(), cue, problem.memory().recall(), kRecallBytes))
+       plan.recaller->Recall(reader, cue, problem.memory().recall(), kRecallBytes))
     *brief.add_lessons() = std::move(lesson);
 }
 
-void FillBrief(storage::Reader& reader, const Plan& plan, const stored::Lease& lease,
-               v1::Brief& brief) {
-  const v1::Problem& problem = plan.problem;
-  const v1::Expansion& expansion = lease.task().expansion();
-  brief.set_statement(problem.statement());
-  brief.set_kind(problem.candidate().kind());
-  brief.set_suffix(problem.candidate().suffix());
-  brief.set_max_size_bytes(problem.candidate().max_size_bytes());
-  if (!ScoringStageOf(problem).has_regression()) *brief.mutable_objective() = problem.objective();
-  if (problem.candidate().kind() == v1::CANDIDATE_KIND_PATCH)
-    *brief.mutable_workshop() = WorkshopFor(problem);
-  *brief.mutable_context() = ContextOf(reader, plan, lease);
-  for (const v1::Generator& generator : problem.generators()) {
-    if (generator.name() == expansion.generator()) *brief.mutable_generator() = generator;
-  }
-  brief.set_operator_(expansion.operator_());
-  brief.set_detour(expansion.detour());
-  brief.set_approaches_wanted(problem.approaches().distinct());
-  *brief.mutable_prompt() = problem.prompt();
-  if (problem.search().proximity().has_embeddings())
-    *brief.mutable_embedder() = problem.search().proximity().embeddings();
-
-  const int64_t id = lease.problem_id();
-  AddApproaches(reader, id, problem, expansion.fresh(), brief);
-  for (const int64_t other : expansion.inspiration_ids())
-    *brief.add_inspirations() = ForIdeas(reader, id, other);
+void AddParents(storage::Reader& reader, int64_t id, const v1::Expansion& expansion,
+                v1::Brief& brief) {
   if (expansion.parent_ids().empty()) return;
   (*brief.add_parents() = Visible(reader, id, expansion.parent_ids(0)))
       .set_content(reader.GetContent(id, expansion.parent_ids(0)));
@@ -147,38 +123,79 @@ void FillBrief(storage::Reader& reader, const Plan& plan, const stored::Lease& l
     brief.set_second_parent_base(reader.GetContent(id, donor.parent_ids(0)));
 }
 
+// All but the operator and the inspirations.
+v1::Brief CommonBrief(storage::Reader& reader, const Plan& plan, const stored::Lease& lease,
+                      const v1::Expansion& expansion) {
+  const v1::Problem& problem = plan.problem;
+  v1::Brief brief;
+  brief.set_statement(problem.statement());
+  brief.set_kind(problem.candidate().kind());
+  brief.set_suffix(problem.candidate().suffix());
+  brief.set_max_size_bytes(problem.candidate().max_size_bytes());
+  if (!ScoringStageOf(problem).has_regression()) *brief.mutable_objective() = problem.objective();
+  if (problem.candidate().kind() == v1::CANDIDATE_KIND_PATCH)
+    *brief.mutable_workshop() = WorkshopFor(problem);
+  *brief.mutable_context() = ContextOf(reader, plan, lease);
+  for (const v1::Generator& generator : problem.generators()) {
+    if (generator.name() == expansion.generator()) *brief.mutable_generator() = generator;
+  }
+  brief.set_detour(expansion.detour());
+  brief.set_approaches_wanted(problem.approaches().distinct());
+  *brief.mutable_prompt() = problem.prompt();
+  if (problem.search().proximity().has_embeddings())
+    *brief.mutable_embedder() = problem.search().proximity().embeddings();
+
+  AddApproaches(reader, lease.problem_id(), problem, expansion.fresh(), brief);
+  AddParents(reader, lease.problem_id(), expansion, brief);
+  AddLessons(reader, plan, expansion.fresh(), brief);
+  return brief;
+}
+
+void FillBrief(Moment& moment, const Plan& plan, const stored::Lease& lease, v1::Brief& brief) {
+  const v1::Expansion& expansion = lease.task().expansion();
+  v1::Expansion common = expansion;
+  common.clear_operator_();
+  common.clear_reason();
+  common.clear_inspiration_ids();
+  const std::string key =
+      absl::StrCat(lease.problem_id(), " ", lease.revision(), " ", common.SerializeAsString());
+  if (!moment.briefs.contains(key))
+    moment.briefs.emplace(key, CommonBrief(moment.reader, plan, lease, common));
+  brief = moment.briefs.at(key);
+  brief.set_operator_(expansion.operator_());
+  for (const int64_t other : expansion.inspiration_ids())
+    *brief.add_inspirations() = ForIdeas(moment.reader, lease.problem_id(), other);
+}
+
 }  // namespace
 
-absl::StatusOr<v1::Lease> DescribeLease(Backend& backend, const stored::Lease& lease) {
+v1::Lease DescribeLease(Plans& plans, Moment& moment, const stored::Lease& lease) {
+  storage::Reader& reader = moment.reader;
+  const stored::Task& task = lease.task();
+  const auto plan = plans.Get(reader, lease.problem_id(), lease.revision());
   v1::Lease described;
   described.set_token(TokenOf(lease));
-  described.set_task_id(lease.task().id());
+  described.set_problem(plan->problem.name());
+  described.set_task_id(task.id());
   described.set_seed(lease.seed());
-  described.set_kind(lease.task().kind());
+  described.set_kind(task.kind());
+  described.set_bundle_key(plan->AccessOf(task).key);
   if (lease.has_allowance()) *described.mutable_allowance() = lease.allowance();
   *described.mutable_ttl() = lease.ttl();
   if (lease.has_deadline()) *described.mutable_deadline() = lease.deadline();
-  RETURN_IF_ERROR(backend.database.Read([&](storage::Reader& reader) {
-    const auto plan = backend.plans.Get(reader, lease.problem_id(), lease.revision());
-    described.set_problem(plan->problem.name());
-    described.set_bundle_key(plan->AccessOf(lease.task()).key);
-    const stored::Task& task = lease.task();
-    if (IsGeneration(task)) {
-      FillBrief(reader, *plan, lease, *described.mutable_brief());
-      AddLessons(reader, plan->problem, task.expansion().fresh(), *described.mutable_brief());
-    } else if (task.trial().kind() == v1::TASK_KIND_COMPARE) {
-      FillComparison(reader, *plan, lease, *described.mutable_comparison());
-    } else if (IsForStage(task)) {
-      FillVerification(reader, *plan, lease, *described.mutable_verification());
-    } else if (task.kind() == v1::TASK_KIND_NARROW) {
-      FillNarrowing(reader, *plan, lease, *described.mutable_narrowing());
-    } else if (task.kind() == v1::TASK_KIND_META_REVIEW) {
-      FillMetaReview(plan->problem, task, *described.mutable_condensation());
-    } else {
-      FillCondensation(reader, plan->problem, *described.mutable_condensation());
-    }
-    return absl::OkStatus();
-  }));
+  if (IsGeneration(task)) {
+    FillBrief(moment, *plan, lease, *described.mutable_brief());
+  } else if (task.trial().kind() == v1::TASK_KIND_COMPARE) {
+    FillComparison(reader, *plan, lease, *described.mutable_comparison());
+  } else if (IsForStage(task)) {
+    FillVerification(reader, *plan, lease, *described.mutable_verification());
+  } else if (task.kind() == v1::TASK_KIND_NARROW) {
+    FillNarrowing(reader, *plan, lease, *described.mutable_narrowing());
+  } else if (task.kind() == v1::TASK_KIND_META_REVIEW) {
+    FillMetaReview(plan->problem, task, *described.mutable_condensation());
+  } else {
+    FillCondensation(reader, *plan, *described.mutable_condensation());
+  }
   return described;
 }
 

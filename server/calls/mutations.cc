@@ -198,7 +198,11 @@ Pending<v1::TakeTaskResponse> Start(Backend& backend, const v1::TakeTaskRequest&
       return absl::OkStatus();
     }));
     v1::TakeTaskResponse response;
-    ASSIGN_OR_RETURN(*response.mutable_lease(), DescribeLease(backend, lease));
+    RETURN_IF_ERROR(backend.database.Read([&](storage::Reader& reader) {
+      Moment moment = {reader};
+      *response.mutable_lease() = DescribeLease(backend.plans, moment, lease);
+      return absl::OkStatus();
+    }));
     return response;
   });
 }

@@ -29,6 +29,7 @@ std::shared_ptr<const Plan> MakePlan(storage::Reader& reader, int64_t problem_id
     document.set_content(
         std::string(WithoutByteOrderMark(reader.WholeBlob(FindFile(problem, path)->hash()))));
   }
+  plan->recaller = std::make_unique<Recaller>(problem.memory().namespace_());
   plan->for_generators = MakeAccess(problem, nullptr);
   for (const v1::Stage& stage : problem.stages()) {
     plan->for_stages.push_back(stage.private_().empty() ? plan->for_generators

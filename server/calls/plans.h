@@ -8,7 +8,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/synchronization/mutex.h"
-#include "base/thread_pool.h"
+#include "server/memory/recall.h"
 #include "server/search/tasks.h"
 #include "storage/reader.h"
 
@@ -27,6 +27,7 @@ struct Plan {
   std::vector<v1::Document> context;
   std::shared_ptr<const Access> for_generators;
   std::vector<std::shared_ptr<const Access>> for_stages;
+  std::unique_ptr<Recaller> recaller;
 
   const Access& AccessOf(const stored::Task& task) const {
     return IsForStage(task) && !task.has_placement() ? *for_stages.at(task.stage())

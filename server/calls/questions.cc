@@ -5,7 +5,6 @@
 #include "base/problem/verification.h"
 #include "base/signals/signal.h"
 #include "base/text.h"
-#include "server/memory/recall.h"
 #include "server/search/baselines.h"
 #include "server/search/rounds.h"
 
@@ -98,11 +97,10 @@ void FillMetaReview(const v1::Problem& problem, const stored::Task& task,
   *review.mutable_criticisms() = task.criticisms();
 }
 
-void FillCondensation(storage::Reader& reader, const v1::Problem& problem, v1::Condensation& task) {
-  task.set_statement(problem.statement());
-  *task.mutable_model() = problem.memory().advice().model();
-  for (v1::Lesson& lesson :
-       Recall(reader, problem.memory().namespace_(), {}, kLessonsCondensed, kCondensedBytes))
+void FillCondensation(storage::Reader& reader, const Plan& plan, v1::Condensation& task) {
+  task.set_statement(plan.problem.statement());
+  *task.mutable_model() = plan.problem.memory().advice().model();
+  for (v1::Lesson& lesson : plan.recaller->Recall(reader, {}, kLessonsCondensed, kCondensedBytes))
     *task.add_lessons() = std::move(lesson);
 }
 

@@ -17,6 +17,6 @@ void FillComparison(storage::Reader& reader, const Plan& plan, const stored::Lea
 void FillNarrowing(storage::Reader& reader, const Plan& plan, const stored::Lease& lease,
                    v1::Narrowing& narrowing);
 void FillMetaReview(const v1::Problem& problem, const stored::Task& task, v1::Condensation& review);
-void FillCondensation(storage::Reader& reader, const v1::Problem& problem, v1::Condensation& task);
+void FillCondensation(storage::Reader& reader, const Plan& plan, v1::Condensation& task);
 
 }  // namespace coppice

@@ -59,7 +59,7 @@ absl::Status CheckProposal(const v1::Expansion& expansion, const v1::Proposal& p
   return absl::OkStatus();
 }
 
-absl::StatusOr<Entry> PrepareProposal(Backend& backend, storage::Reader& reader,
+absl::StatusOr<Entry> PrepareProposal(Plans& plans, storage::Reader& reader,
                                       const stored::Lease& lease, const v1::Proposal& proposal) {
   const v1::Expansion& expansion = lease.task().expansion();
   RETURN_IF_ERROR(Require(IsGeneration(lease.task()), "the lease does not ask for a proposal"));
@@ -67,8 +67,8 @@ absl::StatusOr<Entry> PrepareProposal(Backend& backend, storage::Reader& reader,
   std::optional<std::string> parent;
   if (!expansion.parent_ids().empty())
     parent = reader.GetContent(lease.problem_id(), expansion.parent_ids(0));
-  Entry entry = Screen(backend.plans.Get(reader, lease.problem_id(), lease.revision())->problem,
-                       parent, proposal, BlobsOf(reader));
+  Entry entry = Screen(plans.Get(reader, lease.problem_id(), lease.revision())->problem, parent,
+                       proposal, BlobsOf(reader));
   *entry.candidate.mutable_parent_ids() = expansion.parent_ids();
   if (entry.candidate.approach().empty() && parent && !expansion.detour() &&
       expansion.operator_() != v1::OPERATOR_DRAFT)
@@ -139,12 +139,12 @@ absl::StatusOr<Finding> PrepareVerdict(v1::Verdict verdict) {
   return finding;
 }
 
-absl::StatusOr<Finding> PrepareFinding(Backend& backend, storage::Reader& reader,
+absl::StatusOr<Finding> PrepareFinding(Plans& plans, storage::Reader& reader,
                                        const stored::Lease& lease,
                                        const v1::ReportResultRequest& request) {
   RETURN_IF_ERROR(Require(IsForStage(lease.task()) && !lease.task().has_placement(),
                           "the lease does not ask for a verdict"));
-  const auto plan = backend.plans.Get(reader, lease.problem_id(), lease.revision());
+  const auto plan = plans.Get(reader, lease.problem_id(), lease.revision());
   const v1::Stage& stage = plan->problem.stages(lease.task().stage());
   ASSIGN_OR_RETURN(Finding finding, stage.has_rubric() ? PrepareReview(stage.rubric(), request)
                                                        : PrepareVerdict(request.verdict()));
@@ -194,32 +194,29 @@ absl::Status CheckUsage(const v1::Usage& usage) {
 
 }  // namespace
 
-absl::StatusOr<Report> PrepareReport(Backend& backend, const Caller& caller,
+absl::StatusOr<Report> PrepareReport(Plans& plans, storage::Reader& reader, const Caller& caller,
                                      const v1::ReportResultRequest& request) {
   RETURN_IF_ERROR(CheckUsage(request.usage()));
   Report report = {.usage = request.usage()};
-  RETURN_IF_ERROR(backend.database.Read([&](storage::Reader& reader) -> absl::Status {
-    ASSIGN_OR_RETURN(const stored::Lease lease, FindLease(reader, request.lease_token()));
-    RETURN_IF_ERROR(caller.RequireLease(lease));
-    if (request.has_proposal()) {
-      ASSIGN_OR_RETURN(report.result, PrepareProposal(backend, reader, lease, request.proposal()));
-    } else if (request.has_verdict()) {
-      ASSIGN_OR_RETURN(report.result, PrepareFinding(backend, reader, lease, request));
-    } else if (request.has_advice()) {
-      ASSIGN_OR_RETURN(report.result, PrepareAdvice(lease, request.advice()));
-    } else if (request.has_choice()) {
-      ASSIGN_OR_RETURN(report.result, PrepareChoice(lease, request.choice()));
-    } else if (request.has_excused()) {
-      RETURN_IF_ERROR(Require(lease.task().kind() == v1::TASK_KIND_NARROW,
-                              "the lease does not ask for tests to excuse"));
-      report.result = request.excused();
-    } else {
-      RETURN_IF_ERROR(Require(request.has_fault(), "the report holds no result"));
-      MaskAndCut(*report.result.emplace<v1::Fault>(request.fault()).mutable_message(),
-                 kMaxMessageBytes);
-    }
-    return absl::OkStatus();
-  }));
+  ASSIGN_OR_RETURN(const stored::Lease lease, FindLease(reader, request.lease_token()));
+  RETURN_IF_ERROR(caller.RequireLease(lease));
+  if (request.has_proposal()) {
+    ASSIGN_OR_RETURN(report.result, PrepareProposal(plans, reader, lease, request.proposal()));
+  } else if (request.has_verdict()) {
+    ASSIGN_OR_RETURN(report.result, PrepareFinding(plans, reader, lease, request));
+  } else if (request.has_advice()) {
+    ASSIGN_OR_RETURN(report.result, PrepareAdvice(lease, request.advice()));
+  } else if (request.has_choice()) {
+    ASSIGN_OR_RETURN(report.result, PrepareChoice(lease, request.choice()));
+  } else if (request.has_excused()) {
+    RETURN_IF_ERROR(Require(lease.task().kind() == v1::TASK_KIND_NARROW,
+                            "the lease does not ask for tests to excuse"));
+    report.result = request.excused();
+  } else {
+    RETURN_IF_ERROR(Require(request.has_fault(), "the report holds no result"));
+    MaskAndCut(*report.result.emplace<v1::Fault>(request.fault()).mutable_message(),
+               kMaxMessageBytes);
+  }
   return report;
 }
 

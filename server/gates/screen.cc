@@ -35,8 +35,9 @@ constexpr int kMostLeftOut = 20;
 std::optional<v1::Failure> Identify(const v1::Problem& problem, const std::string& content,
                                     const BlobReader& read, Entry& entry) {
   if (problem.candidate().kind() != v1::CANDIDATE_KIND_PATCH) {
-    entry.fingerprint = Fingerprint(SyntaxOf(problem.candidate()), content);
-    entry.sketch = SketchOfText(SyntaxOf(problem.candidate()), content);
+    const Lexed source(SyntaxOf(problem.candidate()), content);
+    entry.fingerprint = Fingerprint(source);
+    entry.sketch = SketchOfText(source);
     return std::nullopt;
   }
   CheckedPatch checked = CheckPatch(problem, content, read);

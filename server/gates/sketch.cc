@@ -1,7 +1,5 @@
 #include "server/gates/sketch.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -9,8 +7,8 @@
 #include <numbers>
 #include <set>
 
+#include "base/matches.h"
 #include "base/patch/edits.h"
-#include "base/source/lexer.h"
 #include "base/source/markers.h"
 
 namespace coppice {
@@ -24,11 +22,18 @@ constexpr int kBytes = 64;
 constexpr size_t kRunLength = 3;
 
 // SplitMix64's finaliser.
-uint64_t Mix(uint64_t x) {
+constexpr uint64_t Mix(uint64_t x) {
   x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
   x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
   return x ^ (x >> 31);
 }
+
+// Multiplying a well-mixed number by each gives it as many independent ranks.
+constexpr auto kMultipliers = [] {
+  std::array<uint64_t, kBytes> odd = {};
+  for (size_t i = 0; i < odd.size(); ++i) odd[i] = Mix(i + 1) | 1;
+  return odd;
+}();
 
 // FNV-1a, since the library's hashes may differ between processes.
 uint64_t StableHash(absl::string_view text) {
@@ -39,16 +44,14 @@ uint64_t StableHash(absl::string_view text) {
 
 // A script that puts no spaces between its words is taken letter by letter.
 void AddWords(absl::string_view text, std::vector<uint64_t>& hashes) {
-  static const LazyRE2 kWord = {R"(([\w\p{Latin}\p{Cyrillic}\p{Greek}\p{Arabic}\p{Hebrew}]+|\S))"};
-  re2::StringPiece rest(text.data(), text.size());
-  for (re2::StringPiece word; RE2::FindAndConsume(&rest, *kWord, &word);)
-    hashes.push_back(StableHash({word.data(), word.size()}));
+  static const LazyRE2 kWord = {R"([\w\p{Latin}\p{Cyrillic}\p{Greek}\p{Arabic}\p{Hebrew}]+|\S)"};
+  for (const absl::string_view word : Matches(text, *kWord)) hashes.push_back(StableHash(word));
 }
 
-std::vector<uint64_t> TokenHashes(Syntax syntax, absl::string_view text) {
+std::vector<uint64_t> TokenHashes(const Lexed& source) {
+  const auto& [text, tokens] = source;
   const auto parts = SplitAtMarkers(text);
   const std::vector<absl::string_view> blocks = parts.ok() ? parts->blocks : std::vector{text};
-  const auto tokens = syntax == Syntax::kUnknown ? std::nullopt : Lex(syntax, text);
   std::vector<uint64_t> hashes;
   if (!tokens) {
     for (const absl::string_view block : blocks) AddWords(block, hashes);
@@ -95,19 +98,27 @@ std::string SketchOfPatch(const Patch& patch) {
   return sketch;
 }
 
-std::string SketchOfText(Syntax syntax, absl::string_view text) {
-  const std::vector<uint64_t> tokens = TokenHashes(syntax, text);
+std::string SketchOfText(const Lexed& source) {
+  const std::vector<uint64_t> tokens = TokenHashes(source);
   if (tokens.empty()) return "";
-  std::array<uint64_t, kBytes> least;
-  least.fill(~uint64_t{0});
   const size_t length = std::min(kRunLength, tokens.size());
-  for (size_t start = 0; start + length <= tokens.size(); ++start) {
-    uint64_t run = 0;
-    for (size_t i = 0; i < length; ++i) run = Mix(run + tokens[start + i]);
-    for (uint64_t& slot : least) slot = std::min(slot, Mix(run += 0x9e3779b97f4a7c15));
+  std::vector<uint64_t> runs(tokens.size() - length + 1);
+  for (size_t start = 0; start < runs.size(); ++start) {
+    for (size_t i = 0; i < length; ++i) runs[start] = Mix(runs[start] + tokens[start + i]);
   }
+  // Four at a time, since each minimum must wait for the one before.
+  constexpr size_t kLanes = 4;
   std::string sketch(1, kMinHash);
-  for (const uint64_t slot : least) sketch += static_cast<char>(slot);
+  for (size_t first = 0; first < kBytes; first += kLanes) {
+    std::array<uint64_t, kLanes> least;
+    least.fill(~uint64_t{0});
+    for (const uint64_t run : runs) {
+#pragma GCC unroll kLanes
+      for (size_t i = 0; i < kLanes; ++i)
+        least[i] = std::min(least[i], run * kMultipliers[first + i]);
+    }
+    for (const uint64_t rank : least) sketch += static_cast<char>(Mix(rank));
+  }
   return sketch;
 }
 

@@ -7,14 +7,14 @@
 
 #include "absl/strings/string_view.h"
 #include "base/patch/patch.h"
-#include "base/source/language.h"
+#include "base/source/lexer.h"
 
 // A sketch is some bytes from which the likeness of two candidates can be estimated. The first
 // names the method. Sketches are stored, so a change of method needs a new first byte.
 namespace coppice {
 
 // A MinHash of the runs of three tokens within the markers. Empty when there is no token.
-std::string SketchOfText(Syntax syntax, absl::string_view text);
+std::string SketchOfText(const Lexed& source);
 // The side that the embedding lies on of each of 512 random planes. Empty for an empty one.
 std::string SketchOfEmbedding(std::span<const float> embedding);
 

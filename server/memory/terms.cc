@@ -1,12 +1,11 @@
 #include "server/memory/terms.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/hash.h"
+#include "base/matches.h"
 #include "base/text.h"
 
 namespace coppice {
@@ -22,30 +21,23 @@ std::string PrefixOf(const std::string& space) {
   return digits;
 }
 
-std::vector<std::string> Pieces(const std::string& text, const LazyRE2& piece) {
-  std::vector<std::string> pieces;
-  re2::StringPiece rest(text);
-  for (std::string found; RE2::FindAndConsume(&rest, *piece, &found);) pieces.push_back(found);
-  return pieces;
-}
+using Views = std::vector<absl::string_view>;
 
-std::vector<std::string> Words(absl::string_view text, bool with_single_characters) {
-  static const LazyRE2 kRun = {"([" COPPICE_UNSPACED "]+|(?:[^\\PL" COPPICE_UNSPACED
-                               "]\\pM*){2,})"};
-  static const LazyRE2 kCharacter = {"([" COPPICE_UNSPACED "])"};
-  static const LazyRE2 kHump = {"([A-Z]?[a-z]{2,})"};
-  std::vector<std::string> words;
-  for (const std::string& run : Pieces(std::string(Head(text, kLongestText)), kRun)) {
-    const std::vector<std::string> characters =
-        absl::ascii_isascii(run[0]) ? std::vector<std::string>() : Pieces(run, kCharacter);
+Views Words(absl::string_view text, bool with_single_characters) {
+  static const LazyRE2 kRun = {"[" COPPICE_UNSPACED "]+|(?:[^\\PL" COPPICE_UNSPACED "]\\pM*){2,}"};
+  static const LazyRE2 kCharacter = {"[" COPPICE_UNSPACED "]"};
+  static const LazyRE2 kHump = {"[A-Z]?[a-z]{2,}"};
+  Views words;
+  for (const absl::string_view run : Matches(Head(text, kLongestText), *kRun)) {
+    const Views characters = absl::ascii_isascii(run[0]) ? Views() : Matches(run, *kCharacter);
     if (characters.size() < 2) words.push_back(run);
     for (size_t i = 1; i < characters.size(); ++i)
-      words.push_back(characters[i - 1] + characters[i]);
+      words.emplace_back(characters[i - 1].data(), characters[i].end() - characters[i - 1].begin());
     if (with_single_characters && characters.size() > 1)
       words.insert(words.end(), characters.begin(), characters.end());
     // `OverflowError` is also found by `overflow`.
     if (std::any_of(run.begin() + 1, run.end(), absl::ascii_isupper))
-      std::ranges::move(Pieces(run, kHump), std::back_inserter(words));
+      std::ranges::copy(Matches(run, *kHump), std::back_inserter(words));
   }
   return words;
 }
@@ -55,7 +47,7 @@ std::vector<std::string> Words(absl::string_view text, bool with_single_characte
 std::string TermsToIndex(const std::string& space, absl::string_view text) {
   const std::string prefix = PrefixOf(space);
   std::string terms;
-  for (const std::string& word : Words(text, true)) absl::StrAppend(&terms, prefix, word, " ");
+  for (const absl::string_view word : Words(text, true)) absl::StrAppend(&terms, prefix, word, " ");
   return terms;
 }
 
@@ -63,10 +55,10 @@ std::vector<std::string> TermsToFind(const std::string& space, absl::string_view
                                      size_t most) {
   const std::string prefix = PrefixOf(space);
   std::vector<std::string> terms;
-  for (const std::string& word : Words(text, false)) {
+  for (const absl::string_view word : Words(text, false)) {
+    if (terms.size() == most) break;
     std::string term = absl::StrCat("\"", prefix, absl::AsciiStrToLower(word), "\"");
-    if (terms.size() < most && std::ranges::find(terms, term) == terms.end())
-      terms.push_back(std::move(term));
+    if (std::ranges::find(terms, term) == terms.end()) terms.push_back(std::move(term));
   }
   return terms;
 }

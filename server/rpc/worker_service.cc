@@ -3,11 +3,11 @@
 
 #include "absl/strings/ascii.h"
 #include "base/limits.h"
-#include "base/thread_pool.h"
 #include "base/times.h"
 #include "coppice/v1/worker_service.grpc.pb.h"
 #include "server/calls/blobs.h"
 #include "server/calls/briefs.h"
+#include "server/calls/read_pool.h"
 #include "server/calls/reports.h"
 #include "server/rpc/services.h"
 
@@ -61,14 +61,16 @@ absl::Status CheckPoll(const v1::AcquireTaskRequest& request) {
 template <typename Response>
 class LeaseCall final : public ServerUnaryReactor {
  public:
-  LeaseCall(Backend& backend, ThreadPool& pool, CallbackServerContext& context, Response& response)
+  LeaseCall(Backend& backend, ReadPool& pool, CallbackServerContext& context, Response& response)
       : backend_(backend), pool_(pool), context_(context), response_(response) {}
 
   void Park(v1::AcquireTaskRequest request, Engine::Command report = {}, size_t bytes = 0) {
     *request.mutable_wait() =
         ToProto(std::clamp(FromProto(request.wait()), absl::ZeroDuration(), kLongestWait));
     Poll poll = {poll_id_, std::move(request), [this](PollResult result) {
-                   pool_.Post([this, result = std::move(result)] { End(Describe(result)); });
+                   result_ = std::move(result);
+                   pool_.Post({[this](Moment& moment) { return Describe(moment); },
+                               [this](const absl::Status& status) { End(status); }});
                  }};
     if (report) {
       poll.first = [this, report = std::move(report)](Core& core) {
@@ -90,22 +92,22 @@ class LeaseCall final : public ServerUnaryReactor {
   void OnDone() override { delete this; }
 
  private:
-  absl::Status Describe(const PollResult& result) {
-    const v1::ErrorReason reason = ReasonOf(result.status());
+  absl::Status Describe(Moment& moment) {
+    const v1::ErrorReason reason = ReasonOf(result_.status());
     if (reported_ && (reason == v1::ERROR_REASON_WORKER_NOT_REGISTERED ||
                       reason == v1::ERROR_REASON_WORKER_REPLACED))
       return absl::OkStatus();
-    if (result.ok() && result->has_value()) {
-      ASSIGN_OR_RETURN(*response_.mutable_lease(), DescribeLease(backend_, **result));
-    }
-    return result.status();
+    if (result_.ok() && result_->has_value())
+      *response_.mutable_lease() = DescribeLease(backend_.plans, moment, **result_);
+    return result_.status();
   }
 
   Backend& backend_;
-  ThreadPool& pool_;
+  ReadPool& pool_;
   CallbackServerContext& context_;
   Response& response_;
   const int64_t poll_id_ = backend_.engine->NewPollId();
+  PollResult result_;
   bool reported_ = false;
   std::atomic<bool> cancelled_ = false;
 };
@@ -120,7 +122,8 @@ class WorkerService final : public Base {
  public:
   explicit WorkerService(Backend& backend)
       : backend_(backend),
-        pool_(std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 2, 8)) {}
+        pool_(backend.database,
+              std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 2, 8)) {}
 
   ServerUnaryReactor* RegisterWorker(CallbackServerContext* context,
                                      const v1::RegisterWorkerRequest* request,
@@ -173,11 +176,16 @@ class WorkerService final : public Base {
     if (request->has_next()) status.Update(CheckPoll(request->next()));
     if (!status.ok()) return Refuse(*context, status);
     auto* call = new LeaseCall(backend_, pool_, *context, *response);
-    pool_.Post([this, caller = *caller, request, response, call] {
-      auto report = PrepareReport(backend_, caller, *request);
-      if (!report.ok()) return call->End(report.status());
-      auto record = [request, response, ready = *std::move(report)](Core& core) mutable {
-        const auto id = core.Record(request->lease_token(), std::move(ready));
+    const auto report = std::make_shared<Report>();
+    auto prepare = [this, caller = *caller, request, report](Moment& moment) -> absl::Status {
+      ASSIGN_OR_RETURN(*report, PrepareReport(backend_.plans, moment.reader, caller, *request));
+      return absl::OkStatus();
+    };
+    auto store = [this, caller = *caller, request, response, report,
+                  call](const absl::Status& prepared) {
+      if (!prepared.ok()) return call->End(prepared);
+      auto record = [request, response, report](Core& core) {
+        const auto id = core.Record(request->lease_token(), std::move(*report));
         response->set_candidate_id(id.value_or(0));
         return id.status();
       };
@@ -186,7 +194,8 @@ class WorkerService final : public Base {
         return call->Park(Stamped(request->next(), caller), std::move(record), bytes);
       backend_.engine->Post(std::move(record), bytes,
                             [call](const absl::Status& outcome) { call->End(outcome); });
-    });
+    };
+    pool_.Post({std::move(prepare), std::move(store)});
     return call;
   }
 
@@ -247,7 +256,7 @@ class WorkerService final : public Base {
 
   Backend& backend_;
   // For what must not run on gRPC's threads or on the writer: lexing, packing, reading briefs.
-  ThreadPool pool_;
+  ReadPool pool_;
 };
 
 }  // namespace

@@ -221,7 +221,8 @@ v1::HeartbeatResponse Core::Heartbeat(const v1::HeartbeatRequest& request) {
 }
 
 absl::StatusOr<int64_t> Core::Record(const std::string& token, Report report) {
-  ASSIGN_OR_RETURN(stored::Lease lease, FindLease(journal(), token));
+  const stored::Lease* live = leases_.RenewByToken(token, now());
+  ASSIGN_OR_RETURN(stored::Lease lease, live != nullptr ? *live : FindLease(journal(), token));
   if (lease.state() == stored::LEASE_STATE_REPORTED) return lease.candidate_id();
   Load(lease.problem_id()).Record(lease, std::move(report));
   lease.set_state(stored::LEASE_STATE_REPORTED);

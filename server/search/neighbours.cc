@@ -13,6 +13,8 @@ namespace coppice {
 namespace {
 
 constexpr int kWindow = 20;
+// A region takes members for so many candidates after its first.
+constexpr int64_t kReach = 10'000;
 
 }  // namespace
 
@@ -48,7 +50,7 @@ const std::string& Neighbours::SketchOf(int64_t id) {
 // It is compared with one region for each of its bands, however many there are.
 void Neighbours::Join(int64_t id, const std::string& sketch, v1::Neighbourhood& neighbourhood) {
   stored::Progress& progress = dossier_.progress;
-  storage::Journal& journal = dossier_.journal();
+  CatchUp(id);
   if (!AreComparable(sketch, SketchOf(progress.first_sketched_id())))
     progress.set_first_sketched_id(id);
   neighbourhood.set_drift(progress.first_sketched_id() == id
@@ -59,16 +61,35 @@ void Neighbours::Join(int64_t id, const std::string& sketch, v1::Neighbourhood& 
   double nearest = dossier_.problem.search().proximity().near();
   neighbourhood.set_region_id(id);
   for (const int64_t band : bands) {
-    const int64_t region = journal.FindRegion(dossier_.id(), band);
-    const double likeness = region == 0 ? 0 : Likeness(sketch, SketchOf(region));
+    const auto found = regions_->find(band);
+    if (found == regions_->end() || found->second <= id - kReach) continue;
+    const int64_t region = found->second;
+    const double likeness = Likeness(sketch, SketchOf(region));
     if (likeness < nearest) continue;
     nearest = likeness;
     neighbourhood.set_region_id(region);
   }
   if (neighbourhood.region_id() != id) {
-    neighbourhood.set_crowd(journal.JoinRegion(dossier_.id(), neighbourhood.region_id()));
+    neighbourhood.set_crowd(
+        dossier_.journal().JoinRegion(dossier_.id(), neighbourhood.region_id()));
   } else {
-    for (const int64_t band : bands) journal.PutBucket(dossier_.id(), band, id);
+    for (const int64_t band : bands) (*regions_)[band] = id;
+  }
+}
+
+void Neighbours::CatchUp(int64_t id) {
+  if (!regions_) {
+    regions_.emplace();
+    dossier_.journal().VisitSketches(dossier_.id(), id - kReach,
+                                     [&](const v1::Candidate& earlier, absl::string_view sketch) {
+                                       if (earlier.neighbourhood().region_id() != earlier.id())
+                                         return;
+                                       for (const int64_t band : BandsOf(sketch))
+                                         (*regions_)[band] = earlier.id();
+                                     });
+  } else if (id > pruned_at_ + kReach) {
+    absl::erase_if(*regions_, [&](const auto& entry) { return entry.second <= id - kReach; });
+    pruned_at_ = id;
   }
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 
+#include "absl/container/flat_hash_map.h"
 #include "server/gates/screen.h"
 #include "server/search/dossier.h"
 
@@ -27,11 +29,16 @@ class Neighbours {
   // Valid until the next call.
   const std::string& SketchOf(int64_t id);
   void Join(int64_t id, const std::string& sketch, v1::Neighbourhood& neighbourhood);
+  // Reads the recent regions, or forgets those that no longer are.
+  void CatchUp(int64_t id);
   void MeasureDiversity(int64_t last_id);
 
   Dossier& dossier_;
   // By id, modulo its size.
-  std::array<Cached, 256> cache_;
+  std::array<Cached, 1024> cache_;
+  // The latest region with each band. Stored, this would cost a page write for each.
+  std::optional<absl::flat_hash_map<int64_t, int64_t>> regions_;
+  int64_t pruned_at_ = 0;
 };
 
 }  // namespace coppice

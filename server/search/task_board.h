@@ -7,7 +7,7 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/btree_set.h"
-#include "base/thread_pool.h"
+#include "absl/functional/function_ref.h"
 #include "server/search/dossier.h"
 #include "server/search/tasks.h"
 

@@ -13,7 +13,7 @@ struct Pair {
 
 bool Same(const Pair& pair) {
   const Syntax syntax = LanguageOf(pair.suffix).syntax;
-  return Fingerprint(syntax, pair.a) == Fingerprint(syntax, pair.b);
+  return Fingerprint({syntax, pair.a}) == Fingerprint({syntax, pair.b});
 }
 
 TEST(Fingerprint, IgnoresCommentsAndLayout) {

@@ -64,7 +64,7 @@ absl::Status TimeRecall() {
       const Cue cue = {{signatures[random() % signatures.size()]}, Sentence(60, random)};
       const absl::Time start = absl::Now();
       RETURN_IF_ERROR(database->Read([&](storage::Reader& reader) {
-        return Recall(reader, "bench", cue, 8, kRecallBytes).size() == 8
+        return Recaller("bench").Recall(reader, cue, 8, kRecallBytes).size() == 8
                    ? absl::OkStatus()
                    : absl::InternalError("too few lessons were recalled");
       }));

@@ -74,7 +74,8 @@ v1::ReportResultRequest Answer(const v1::Lease& lease) {
     for (const char sign : lease.verification().content())
       score += sign >= '0' && sign <= '9' ? sign - '0' : 0;
     (*report.mutable_verdict()->mutable_metrics())["score"] = score;
-    report.mutable_verdict()->set_feedback("Most of the slack is in the last bins.");
+    report.mutable_verdict()->set_feedback(
+        absl::StrFormat("Most of the %s is in bin %.0f.", Word(random), score));
   }
   return report;
 }

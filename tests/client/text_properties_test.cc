@@ -36,6 +36,14 @@ TEST(Diffs, ApplyToGiveTheNewText) {
     const PatchedFiles files = Must(ApplyPatch(
         patch, [&](const std::string&) -> absl::StatusOr<MaybeFile> { return FileState{before}; }));
     RC_ASSERT(files.at("f").value().content == after);
+    for (const Hunk& hunk : patch[0].hunks) {
+      int64_t at = hunk.lines_before;
+      for (const Hunk::Line& line : hunk.lines) {
+        if (line.sign == '+') continue;
+        const bool in_place = Lines(before).at(at++) == line.text;
+        RC_ASSERT(in_place);
+      }
+    }
   });
 }
 
@@ -87,7 +95,7 @@ TEST(Lexers, CommentsAndSpacesChangeNoFingerprintAndTokensDo) {
       std::string text;
       for (const std::string& token : tokens)
         text += token + *rc::gen::element<std::string>(" ", "\n\t", " /* \" */ ", " // '\n");
-      return Fingerprint(syntax, text);
+      return Fingerprint({syntax, text});
     };
     const std::string before = spell();
     RC_ASSERT(spell() == before);
@@ -106,7 +114,7 @@ TEST(Lexers, InPythonTheDepthOfALineCountsAndItsWidthDoesNot) {
       for (const size_t depth : depths)
         absl::StrAppend(&text, std::string(depth * width, ' '),
                         "if x:", *rc::gen::element<std::string>("\n", "  # c\n", "\n\n", "\r\n"));
-      return Fingerprint(Syntax::kPython, text);
+      return Fingerprint({Syntax::kPython, text});
     };
     const std::string before = spell(4);
     RC_ASSERT(spell(2) == before);

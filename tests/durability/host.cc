@@ -89,7 +89,11 @@ void Host::LoadCore() {
 }
 
 absl::StatusOr<int64_t> Host::Record(Core& core, const v1::ReportResultRequest& request) {
-  ASSIGN_OR_RETURN(Report report, PrepareReport(*backend_, Caller(), request));
+  Report report;
+  RETURN_IF_ERROR(backend_->database.Read([&](storage::Reader& reader) -> absl::Status {
+    ASSIGN_OR_RETURN(report, PrepareReport(backend_->plans, reader, Caller(), request));
+    return absl::OkStatus();
+  }));
   ASSIGN_OR_RETURN(stored::Lease lease, FindLease(core.journal(), request.lease_token()));
   if (lease.state() == stored::LEASE_STATE_LAPSED) {
     witness_.Count("late results");

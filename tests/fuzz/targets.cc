@@ -46,7 +46,7 @@ void Lexers(const std::string& bytes) {
     for (const Token& token : Lex(syntax, bytes).value_or(std::vector<Token>()))
       Require(token.offset <= bytes.size(), "a token lies within its source");
     LexFragment(syntax, bytes);
-    Fingerprint(syntax, bytes);
+    Fingerprint({syntax, bytes});
   }
 }
 

@@ -16,7 +16,7 @@ std::string Listing(int first_changed = 100, int other = 1) {
 }
 
 double TextLikeness(const std::string& a, const std::string& b, Syntax syntax = Syntax::kPython) {
-  return Likeness(SketchOfText(syntax, a), SketchOfText(syntax, b));
+  return Likeness(SketchOfText({syntax, a}), SketchOfText({syntax, b}));
 }
 
 TEST(Sketch, EstimatesTheShareInCommon) {

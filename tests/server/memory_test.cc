@@ -28,12 +28,23 @@ class Remembering : public CoreTest {
     return messages;
   }
   std::vector<std::string> Recalled(const std::string& text, int most = 4) {
-    return Messages(Recall(database_->journal(), "p", {.text = text}, most, 3000));
+    return Messages(recaller_.Recall(database_->journal(), {.text = text}, most, 3000));
   }
   std::vector<std::string> Found(const std::string& words) {
     return Messages(SearchLessons(database_->journal(), "p", words, 9));
   }
+
+ private:
+  Recaller recaller_ = Recaller("p");
 };
+
+TEST_F(Remembering, AWordThatWasAskedBeforeFindsANewLesson) {
+  for (int i = 0; i < 10; ++i) Add(absl::StrCat("the loop ", i, " does not end"));
+  EXPECT_THAT(Recalled("cholesky"), testing::Not(testing::Contains("cholesky fails")));
+  Add("cholesky fails");
+  for (int i = 0; i < 10; ++i) Add(absl::StrCat("the step ", i, " does not end"));
+  EXPECT_EQ(Recalled("cholesky").at(0), "cholesky fails");
+}
 
 TEST_F(Remembering, ARareWordFindsAnOldLesson) {
   Add("the Cholesky factor of the matrix does not exist");
@@ -67,7 +78,7 @@ TEST_F(Remembering, PinnedComesFirstAndRetiredNever) {
 TEST_F(Remembering, RecallStaysInsideItsSize) {
   for (int i = 0; i < 20; ++i) Add(absl::StrCat(i, std::string(900, 'x')));
   size_t bytes = 0;
-  for (const v1::Lesson& lesson : Recall(database_->journal(), "p", {}, 20, 3000))
+  for (const v1::Lesson& lesson : Recaller("p").Recall(database_->journal(), {}, 20, 3000))
     bytes += LessonText(lesson).size();
   EXPECT_GT(bytes, 2000);
   EXPECT_LE(bytes, 3000);

@@ -59,6 +59,7 @@ void Host::Commit() {
   const std::vector<Job> group = std::exchange(queue_, {});
   if (group.empty()) return;
   const bool loads = core_ == nullptr;
+  witness_.BeforeTransaction();
   const absl::Status status = database_->Write([&] {
     if (loads) LoadCore();
     core_->Advance(now());

@@ -29,6 +29,12 @@ void Witness::Submitted(int64_t problem, const std::string& content, int64_t ans
   if (added) candidates_.push_back({problem, answer, content});
 }
 
+void Witness::BeforeTransaction() {
+  renewed_.clear();
+  released_.clear();
+  registered_.clear();
+}
+
 void Witness::AfterCommit(storage::Reader& reader, bool loaded, absl::Time now) {
   CheckLeases(reader, loaded, now);
   for (const auto& [problem, usd] : billed_) {
@@ -66,9 +72,6 @@ void Witness::CheckLeases(storage::Reader& reader, bool loaded, absl::Time now) 
             "lease ", id, " was ended within its term");
     Count("leases lost");
   }
-  renewed_.clear();
-  released_.clear();
-  registered_.clear();
 }
 
 void Witness::AfterRestart(storage::Reader& reader) {

@@ -30,6 +30,7 @@ class Witness {
   void Streamed(const v1::Event& event) { streamed_.push_back(event.SerializeAsString()); }
 
   // What the daemon was asked, within a transaction.
+  void BeforeTransaction();
   void Renewed(int64_t lease) { renewed_.insert(lease); }
   void Released(int64_t lease) { released_.insert(lease); }
   void Registered(const v1::WorkerId& id) { registered_.push_back(id); }

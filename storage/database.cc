@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include <map>
 
@@ -38,6 +39,21 @@ absl::Status RefuseNetworkFileSystem(const fs::path& path) {
       absl::StrCat(path.string(), " is on ", found->second,
                    ", a network file system, where SQLite cannot keep its promises; give --db a "
                    "path on a local disk"));
+}
+
+// SQLite would throw such a log away if the file were empty, and else apply it. A file that has a
+// log says so in its header, which a backup does not.
+absl::Status RefuseForeignLog(const fs::path& path) {
+  constexpr off_t kWriteVersionAt = 18;
+  const std::string log = path.string() + "-wal";
+  std::error_code error;
+  if (fs::file_size(log, error) == 0 || error || !fs::exists(path, error)) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const Fd file, Open(path, O_RDONLY));
+  char version = 0;
+  if (pread(file.get(), &version, 1, kWriteVersionAt) == 1 && version == 2) return absl::OkStatus();
+  return Error(
+      v1::ERROR_REASON_STORAGE_FAILED, path.string(),
+      " has been emptied or replaced since its log was written. If you meant that, remove ", log);
 }
 
 // Through a connection that cannot write, so that a refused file is left as it was.
@@ -85,6 +101,7 @@ absl::StatusOr<std::unique_ptr<Database>> Database::OpenToWrite(const fs::path& 
 
   std::unique_ptr<Database> database(new Database(path));
   database->lock_ = *std::move(lock);
+  RETURN_IF_ERROR(RefuseForeignLog(real));
   RemoveTree(database->scratch());
   // It holds holdouts and the secrets of leases. SQLite gives its log the same mode.
   if (!fs::exists(real, ignored)) RETURN_IF_ERROR(Open(real, O_CREAT, kOwnerOnly).status());
@@ -110,12 +127,12 @@ absl::StatusOr<std::unique_ptr<Database>> Database::OpenToRead(const fs::path& p
   if (!fs::is_regular_file(path, ignored))
     return absl::NotFoundError("there is no database " + path.string());
   RETURN_IF_ERROR(Catching([&] {
-    const int64_t version = PeekAtVersion(path);
+    // Even a reader would remove the log of a file with no bytes.
+    const int64_t version = fs::is_empty(path, ignored) ? 0 : PeekAtVersion(path);
     if (version == std::ssize(Migrations())) return absl::OkStatus();
-    return absl::FailedPreconditionError(absl::StrCat(
-        path.string(),
-        version == 0 ? " is empty"
-                     : " has an older format; `coppice serve --db` on it brings it up to date"));
+    if (version == 0) return Error(v1::ERROR_REASON_STORAGE_FAILED, path.string(), " is empty");
+    return absl::FailedPreconditionError(
+        path.string() + " has an older format; `coppice serve --db` on it brings it up to date");
   }));
   return std::unique_ptr<Database>(new Database(path));
 }

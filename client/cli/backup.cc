@@ -12,14 +12,17 @@ class Archiver : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Required("FILE", file_, "The copy, which is a database like any other");
-    flags.Text("--problem", "NAME", *request_.mutable_problem(),
-               "Only this problem, and no token: for `coppice import`");
+    flags.Repeated("--problem", "NAME", problems_,
+                   "Only this problem, and no token: for `coppice import`");
     flags.Switch("--force", force_, "Take the place of a file of that name");
     target_.DeclarePlace(flags);
   }
 
   absl::StatusOr<int> Run() override {
     RETURN_IF_ERROR(CheckPlace());
+    if (problems_.size() > 1 || problems_ == std::vector<std::string>{""})
+      return absl::InvalidArgumentError("--problem takes one name");
+    if (!problems_.empty()) request_.set_problem(problems_[0]);
     ASSIGN_OR_RETURN(const Session session, target_.Connect());
     if (session.own_daemon == nullptr) {
       RETURN_IF_ERROR(AdminClient(session.channel).Backup(request_, file_));
@@ -39,12 +42,20 @@ class Archiver : public Command {
  private:
   absl::Status CheckPlace() const {
     std::error_code error;
-    if (fs::exists(file_, error) && !fs::is_regular_file(file_, error))
+    const fs::path real = RealPath(file_);
+    for (const char* ending : {"-wal", "-shm", "-journal", ".lock"}) {
+      if (real.native().ends_with(ending))
+        return absl::InvalidArgumentError(
+            absl::StrCat("a name that ends in `", ending, "` is for a part of a database"));
+    }
+    if (!fs::is_directory(real.parent_path(), error))
+      return absl::InvalidArgumentError("there is no folder " + real.parent_path().string());
+    if (file_ == "-" || (fs::exists(file_, error) && !fs::is_regular_file(file_, error)))
       return absl::InvalidArgumentError(file_ + " is not a file; name one to write");
     if (fs::exists(file_, error) && !force_)
       return absl::InvalidArgumentError(file_ + " exists; --force takes its place");
     // SQLite would apply that log to the copy.
-    if (const std::string log = RealPath(file_).string() + "-wal";
+    if (const std::string log = real.string() + "-wal";
         fs::exists(log, error) && fs::file_size(log, error) > 0)
       return absl::InvalidArgumentError(log +
                                         " belongs to a database that is in use, or was not "
@@ -58,6 +69,7 @@ class Archiver : public Command {
   Target target_;
   v1::BackupRequest request_;
   std::string file_;
+  std::vector<std::string> problems_;
   bool force_ = false;
 };
 

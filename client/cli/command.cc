@@ -164,6 +164,10 @@ void Flags::Addresses(const std::string& name, std::vector<std::string>& values,
   app_.get_option(name)->check(FlawOfAddress);
 }
 
+void Flags::FromEnvironment(const std::string& name, const std::string& variable) {
+  app_.get_option(name)->envname(variable);
+}
+
 void Flags::Group(const std::string& heading, const std::function<void()>& declare) {
   const std::string usual = app_.option_defaults()->get_group();
   app_.option_defaults()->group(heading);

@@ -53,6 +53,8 @@ class Flags {
   void Addresses(const std::string& name, std::vector<std::string>& values,
                  const std::string& help);
   void Switch(const std::string& name, bool& value, const std::string& help);
+  // Gives a flag that is declared the value of that variable, unless the command line gives one.
+  void FromEnvironment(const std::string& name, const std::string& variable);
   // The help lists the flags that `declare` adds under that heading.
   void Group(const std::string& heading, const std::function<void()>& declare);
 

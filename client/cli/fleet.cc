@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "base/errors.h"
 #include "base/hash.h"
 #include "base/times.h"
+#include "base/units.h"
 #include "base/wire/addresses.h"
 #include "client/cli/commands.h"
 #include "client/cli/offer_flags.h"
@@ -29,7 +31,7 @@ class Fleet : public Command {
     flags.Choice("SCHEDULER", scheduler_, {"slurm"}, "Required");
     offer_.Declare(flags);
     flags.Number("--max-workers", max_workers_, 1, 100'000, "Jobs at once. Default: 10");
-    flags.Span("--time", job_.time, "Each job's time limit. Default: 4h");
+    flags.Text("--time", "TIME", time_, "Each job's time limit. Default: 4h");
     flags.Span("--drain", job_.drain,
                "A worker takes no task in this last part of that. Default: 10m, or a quarter");
     flags.Span("--idle-exit", idle_exit_,
@@ -66,6 +68,14 @@ class Fleet : public Command {
 
  private:
   absl::Status CompleteJob() {
+    job_.time = ParseDuration(time_).value_or(absl::ZeroDuration());
+    // A bare number would be seconds here, and minutes to Slurm.
+    if (job_.time <= absl::ZeroDuration() || absl::ascii_isdigit(time_.back()))
+      return absl::InvalidArgumentError("--time needs a unit, as in `30m` or `4h`");
+    for (const std::string& flag : job_.flags) {
+      if (!flag.starts_with('-'))
+        return absl::InvalidArgumentError("--sbatch takes a whole flag, as --sbatch=--gpus=1");
+    }
     if (job_.drain == absl::ZeroDuration()) job_.drain = std::min(absl::Minutes(10), job_.time / 4);
     if (job_.drain >= job_.time || job_.drain > absl::Seconds(65'535))
       return absl::InvalidArgumentError("--drain must be shorter than --time, and than 18 hours");
@@ -120,7 +130,8 @@ class Fleet : public Command {
   ServerFlags server_;
   OfferFlags offer_;
   ServiceLog log_;
-  Slurm::Settings job_ = {.time = absl::Hours(4)};
+  Slurm::Settings job_;
+  std::string time_ = "4h";
   v1::GetDemandRequest request_;
   std::string scheduler_;
   std::string logs_ = "coppice-logs";

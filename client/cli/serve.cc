@@ -28,9 +28,12 @@ class Server : public Command {
     StopSignals signals;
     log_.Start();
     if (listen_.empty()) listen_ = {kDefaultAddress};
+    std::error_code ignored;
+    const bool is_new = !fs::exists(database_, ignored);
     ASSIGN_OR_RETURN(
         const auto daemon,
         Daemon::Start({.database = database_, .listen = listen_, .exposure = web_.exposure()}));
+    if (is_new) spdlog::info("created the database {}", database_);
     ASSIGN_OR_RETURN(const auto web, web_.Start(*daemon));
     if (web != nullptr) spdlog::info("serving HTTP on {}", web->address());
     for (const std::string& address : daemon->addresses())

@@ -1,6 +1,7 @@
 #include "client/cli/target.h"
 
 #include <pwd.h>
+#include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include "absl/strings/match.h"
@@ -32,7 +33,8 @@ absl::StatusOr<Session> Target::Connect(Access access) const {
   std::error_code error;
   const fs::path path =
       fs::is_directory(database_, error) ? fs::path(database_) / "coppice.db" : fs::path(database_);
-  if (access != Access::kCreate && !fs::exists(path, error))
+  const bool missing = !fs::exists(path, error);
+  if (missing && access != Access::kCreate)
     return absl::NotFoundError("there is no database " + path.string());
   auto daemon = Daemon::Start({.database = path, .read_only = access == Access::kRead});
   if (!daemon.ok() && absl::StrContains(daemon.status().message(), "in use"))
@@ -42,6 +44,7 @@ absl::StatusOr<Session> Target::Connect(Access access) const {
             ". Pass that one's address as --server. A run has one if it was started with --listen, "
             "and can be steered from its dashboard");
   RETURN_IF_ERROR(daemon.status());
+  if (missing) spdlog::info("created the database {}", path.string());
   const Channel channel = OwnChannel(**daemon);
   return Session{*std::move(daemon), channel, SearchClient(channel), "", path};
 }

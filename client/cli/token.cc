@@ -1,5 +1,8 @@
 #include <spdlog/spdlog.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/enums.h"
@@ -7,6 +10,7 @@
 #include "base/json.h"
 #include "base/secret.h"
 #include "base/text.h"
+#include "base/wire/addresses.h"
 #include "client/cli/commands.h"
 #include "client/cli/target.h"
 #include "coppice/admin_client.h"
@@ -88,7 +92,17 @@ class TokenDesk : public Command {
     ASSIGN_OR_RETURN(const Session session, target_.Connect(Target::Access::kCreate));
     const AdminClient admin(session.channel);
     ASSIGN_OR_RETURN(const auto before, admin.Send(v1::ListTokensRequest()));
+    if (before.tokens().empty() && session.own_daemon == nullptr &&
+        !absl::StartsWith(session.channel.address, kUnixPrefix) &&
+        (role_ != "owner" || !namespaces_.empty()))
+      return absl::InvalidArgumentError(
+          "once there is a token, every call needs one, so this would lock you out; create an "
+          "owner's first, with no --namespace");
     ASSIGN_OR_RETURN(const auto made, admin.Send(request));
+    // The shell has made that file for all to read.
+    if (struct stat out{};
+        secret_file_.empty() && fstat(STDOUT_FILENO, &out) == 0 && S_ISREG(out.st_mode))
+      fchmod(STDOUT_FILENO, kOwnerOnly);
     if (secret_file_.empty()) Print(made.secret() + "\n");
     if (before.tokens().empty())
       spdlog::info("from now on every call needs a token, but on a Unix socket or with --db");

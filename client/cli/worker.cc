@@ -23,7 +23,7 @@ class WorkerHost : public Command {
     flags.Switch("--only-labelled", offer_.only_labelled,
                  "Take only stages that ask for a label, to keep a scarce machine for them");
     flags.Text("--api-base", "URL", options_.endpoint.api_base,
-               "The models' endpoint. Default: $OPENAI_BASE_URL, or OpenAI's");
+               "The endpoint of every model. Default: $OPENAI_BASE_URL, or its provider's");
     flags.Text(
         "--name", "NAME", options_.name,
         "A worker restarted under its name frees its old tasks at once. Default: a new name");
@@ -53,6 +53,8 @@ class WorkerHost : public Command {
     ASSIGN_OR_RETURN(const auto worker, LocalWorker::Start(channel, options_));
     Attend(*worker, signals);
     RETURN_IF_ERROR(worker->failure());
+    if (!worker->HasAttached() && worker->IdleFor() >= idle_exit_)
+      return absl::UnavailableError("the daemon at " + channel.address + " was never reached");
     return kSuccess;
   }
 

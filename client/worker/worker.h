@@ -50,6 +50,7 @@ class LocalWorker {
   absl::Duration IdleFor();
   // Whether every slot has ended, after waiting up to `timeout`.
   bool AwaitEnd(absl::Duration timeout);
+  bool HasAttached() const { return attached_; }
   // Why it ended without being told to.
   absl::Status failure();
 

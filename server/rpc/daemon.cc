@@ -49,6 +49,12 @@ absl::Status RequireFreeSocket(absl::string_view path) {
   sockaddr_un address = {.sun_family = AF_UNIX};
   if (path.size() >= sizeof(address.sun_path))
     return absl::InvalidArgumentError("the path of a Unix socket may have 107 bytes");
+  const fs::path file = fs::absolute(std::string(path));
+  std::error_code error;
+  if (!fs::is_directory(file.parent_path(), error))
+    return absl::InvalidArgumentError("there is no folder " + file.parent_path().string());
+  if (fs::exists(file, error) && !fs::is_socket(file, error))
+    return absl::InvalidArgumentError(absl::StrCat(path, " exists, and is no socket"));
   path.copy(address.sun_path, path.size());
   const Fd probe(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   return connect(probe.get(), reinterpret_cast<sockaddr*>(&address), sizeof(address)) == 0

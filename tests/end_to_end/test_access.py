@@ -5,12 +5,13 @@ import hashlib
 import json
 import ssl
 import stat
+import subprocess
 import urllib.request
 
 import certificates
 import grpc
 import pytest
-from harness import until
+from harness import BINARY, until
 from stranger import METHODS, Api
 from web_site import JSON, serve
 
@@ -318,3 +319,14 @@ def test_a_run_and_its_commands_work_on_a_guarded_database_and_see_no_token(copp
     command = "echo \"x = 2 + len('$COPPICE_TOKEN')\" > {output}"
     coppice.problem("x = 1\n", generators=[{"command": command}])
     assert coppice.run("--candidates", 1)["best"]["score"] == 2
+
+
+def test_a_first_token_cannot_lock_its_maker_out_and_its_file_is_private(coppice):
+    coppice.serve()
+    assert "lock you out" in coppice("token", "create", "w", "--role", "worker", status=2).stderr
+    file = coppice.write("me.token", "")
+    with file.open("w") as out:
+        argv = [BINARY, "token", "create", "me", "--role", "owner"]
+        subprocess.run(argv, stdout=out, env=coppice.env, check=True)
+    assert file.stat().st_mode & 0o777 == 0o600
+    coppice("list", "--token-file", file)

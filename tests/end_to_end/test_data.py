@@ -34,7 +34,9 @@ def test_a_backup_of_a_busy_daemon_is_sound_and_goes_on(coppice):
     coppice("check")
     assert "--force" in coppice("backup", "by-rpc.db", status=2).stderr
     assert "in use" in coppice("backup", "daemon.db", "--force", status=2).stderr
-    coppice("backup", "none.db", "--problem", "q", status=2)
+    assert "part of a database" in coppice("backup", "daemon.db-wal", "--force", status=2).stderr
+    for name in ("q", ""):
+        coppice("backup", "none.db", "--problem", name, status=2)
     assert not list(coppice.folder.glob("none.db*"))
 
     more = generated(coppice, "--db", "by-rpc.db") + 3
@@ -45,6 +47,24 @@ def test_a_backup_of_a_busy_daemon_is_sound_and_goes_on(coppice):
     for role in ("generate", "verify"):
         coppice.start("worker", "--role", role, "--slots", 4)
     until(lambda: generated(coppice) >= more)
+
+
+@pytest.mark.parametrize("stand_in", ["empty", "backup.db"])
+def test_a_log_is_neither_lost_nor_applied_to_another_file(coppice, stand_in):
+    daemon = coppice.serve()
+    coppice("backup", "backup.db")
+    Api(coppice.address).submit()
+    daemon.kill()
+    daemon.wait()
+    database = coppice.folder / "daemon.db"
+    own = database.read_bytes()
+    database.write_bytes(b"" if stand_in == "empty" else (coppice.folder / stand_in).read_bytes())
+    refused = coppice("serve", "--db", database, "--listen", "127.0.0.1:0", status=3)
+    assert "emptied or replaced" in refused.stderr
+    if stand_in == "empty":
+        assert "is empty" in coppice("check", database, status=1).stdout
+    database.write_bytes(own)
+    assert coppice("check", database).stdout.startswith("sound: 1 problem")
 
 
 DAMAGE = {

@@ -139,3 +139,13 @@ def test_a_worker_ends_when_idle_and_gives_its_task_back_when_preempted(coppice)
     assert worker.wait() == 0
     assert [(queue.waiting, queue.leased) for queue in api.ListWorkers().queues] == [(1, 0)]
     assert not any(each.event.HasField("attempt_failed") for each in api.StreamEvents())
+
+
+def test_mistakes_that_would_waste_a_cluster_are_named(coppice):
+    fleet = "fleet", "slurm", "--role", "verify", "--print"
+    assert "needs a unit" in coppice(*fleet, "--time", 30, status=2).stderr
+    assert "whole flag" in coppice(*fleet, "--sbatch=partition=x", status=2).stderr
+    worker = "worker", "--role", "generate", "--server", "127.0.0.1:1", "--idle-exit", "1s"
+    assert "never reached" in coppice(*worker, status=3).stderr
+    coppice.env["COPPICE_SANDBOX"] = "landlok"
+    assert "landlok" in coppice(*worker, status=2).stderr

@@ -206,6 +206,7 @@ def test_a_service_can_log_json(coppice):
     words = ("serve", "--db", 'a "b".db', "--listen", "127.0.0.1:0", "--log-format", "json")
     daemon = coppice.start(*words)
     daemon.said("serving.*\n")
-    record = json.loads(daemon.log.read_text())
+    created, record = map(json.loads, daemon.log.read_text().splitlines())
+    assert created["message"] == 'created the database a "b".db'
     assert record["level"] == "info" and 'a "b".db' in record["message"] and record["time"]
     assert json.loads(coppice(*words, status=3).stderr)["level"] == "error"

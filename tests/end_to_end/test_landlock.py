@@ -49,6 +49,7 @@ def test_it_keeps_a_candidate_from_files_sockets_and_processes(coppice):
             "list": f"os.listdir('{secret.parent}')",
             "write": f"open('{secret}.new', 'w')",
             "empty": f"os.truncate('{secret}.new', 0)",
+            "attribute": f"os.setxattr('{secret}', 'user.note', b'1')",
             "problem": f"open('{coppice.folder}/p/seed.py')",
             "variables": f"open('/proc/{bystander.pid}/environ').read()",
             "limits": f"resource.prlimit({bystander.pid}, resource.RLIMIT_CORE)",

@@ -18,7 +18,10 @@ class Filter {
  public:
   // Passes over a call that this processor lacks.
   void Refuse(const char* name, int error, std::optional<scmp_arg_cmp> when = std::nullopt) {
-    const int call = seccomp_syscall_resolve_name(name);
+    Refuse(seccomp_syscall_resolve_name(name), error, when);
+  }
+
+  void Refuse(int call, int error, std::optional<scmp_arg_cmp> when = std::nullopt) {
     if (call >= 0 && result_ == 0)
       result_ = seccomp_rule_add_array(context_.get(), SCMP_ACT_ERRNO(error), call, when ? 1 : 0,
                                        when ? &*when : nullptr);
@@ -72,6 +75,12 @@ absl::Status RestrictSystemCalls(bool network) {
     filter.Refuse(name, EPERM);
   // seccomp cannot see their arguments. Libraries then use the older calls.
   for (const char* name : {"clone3", "openat2", "io_uring_setup"}) filter.Refuse(name, ENOSYS);
+  // Landlock lets any file's extended attributes be written. Copying does without them.
+  for (const char* name :
+       {"setxattr", "lsetxattr", "fsetxattr", "removexattr", "lremovexattr", "fremovexattr"})
+    filter.Refuse(name, EOPNOTSUPP);
+  // setxattrat and removexattrat, which are newer than libseccomp 2.5.
+  for (const int call : {463, 466}) filter.Refuse(call, ENOSYS);
   filter.Refuse("clone", EPERM, Has(0, CLONE_NEWUSER, CLONE_NEWUSER));
   filter.Refuse("prlimit64", EPERM, scmp_arg_cmp{0, SCMP_CMP_NE, 0, 0});
   // Before its third version, Landlock lets a file be emptied by opening it to read.

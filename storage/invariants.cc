@@ -34,7 +34,7 @@ class Inspection {
       reader_.Tokens();
       Parse<v1::Lesson>(sql_.Query("SELECT record FROM lessons"));
       reader_.VisitProgress(0, [&](const stored::Progress& progress) {
-        found_.set_problems(found_.problems() + 1);
+        found_.set_problem_count(found_.problem_count() + 1);
         subject_ = absl::StrCat("`", progress.summary().name(), "`: ");
         for (const auto part : {&Inspection::Candidates, &Inspection::Money, &Inspection::History})
           Attempt([&] { (this->*part)(progress); });
@@ -150,7 +150,7 @@ class Inspection {
       Unpack(rows.View(5));
       Unpack(rows.View(6));
       last = id;
-      found_.set_candidates(found_.candidates() + 1);
+      found_.set_candidate_count(found_.candidate_count() + 1);
       if (candidate.origin() == v1::ORIGIN_SEED) continue;
       ++counted[Word(candidate.origin())];
       ++counted[Word(candidate.status())];

@@ -174,6 +174,11 @@ int64_t Reader::CountDuplicates(int64_t problem, int64_t original) {
       original);
 }
 
+int64_t Reader::CountDuplicatesAfter(int64_t problem, int64_t id) {
+  return connection_.Integer(
+      "SELECT count(duplicate_of) FROM candidates WHERE problem_id = ? AND id > ?", problem, id);
+}
+
 void Reader::VisitCandidates(int64_t problem, const v1::ListCandidatesRequest& request,
                              int64_t after_id, absl::FunctionRef<bool(v1::Candidate)> visit) {
   Rows rows = connection_.Query(CandidateQuery(request, after_id != 0), problem, after_id,

@@ -66,6 +66,7 @@ class Reader {
   // The id of the candidate with this fingerprint, or 0.
   int64_t FindOriginal(int64_t problem, const std::string& fingerprint);
   int64_t CountDuplicates(int64_t problem, int64_t original);
+  int64_t CountDuplicatesAfter(int64_t problem, int64_t id);
   // By the request's filters and order, starting after the candidate `after_id` unless that is 0.
   void VisitCandidates(int64_t problem, const v1::ListCandidatesRequest& request, int64_t after_id,
                        absl::FunctionRef<bool(v1::Candidate)> visit);

@@ -34,7 +34,7 @@ void CompareValues(const std::string& path, const Json& before, const Json& afte
     static const LazyRE2 kScoring = {
         R"(stages.*|objective\.(metric|goal|tie_break.*)|candidate\.(kind|suffix)|approaches\.banned)"};
     static const LazyRE2 kNeutral = {
-        R"(.*\.(model\.(\w+_price|api_key_env|max_concurrency|\w+_per_minute)|manual\..*|round\.(size|top|budget)|meta_review))"};
+        R"(.*\.(model\.(\w+_price|api_key_env|max_concurrency|\w+_per_minute)|manual\..*|round\.(size|top|budget)|meta_review(_every)?))"};
     const auto show = [](const Json& value) {
       return value.is_null() ? "unset" : OneLine(Dump(value), 80);
     };

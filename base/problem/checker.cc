@@ -7,7 +7,7 @@
 namespace coppice {
 
 void Checker::CheckModel(const v1::Model& model, const std::string& path) {
-  Require(!model.name().empty(), path, "needs a `name`");
+  Require(!model.name().empty(), path, "needs a model: name one here, or pass --model");
   Require(IsAmount(model.input_price()) && IsAmount(model.output_price()) &&
               IsAmount(model.cached_input_price()) && IsAmount(model.cache_write_price()),
           path, "a price may not be negative");
@@ -41,11 +41,6 @@ void Checker::CheckExtraBody(const std::string& text, const std::string& path) {
   for (const char* field : {"model", "messages", "input", "stream", "n", "max_tokens",
                             "max_completion_tokens", "max_output_tokens"})
     Require(!body.contains(field), path, "may not set `", field, "`, which Coppice does itself");
-}
-
-void Checker::CheckJudge(const v1::Model& model, const std::string& path) {
-  Require(!model.name().empty(), path, "needs a model: name one here, or pass --model");
-  CheckModel(model, path);
 }
 
 void Checker::CheckEndpoint(const std::string& api_base, const std::string& api_key_env,

@@ -44,8 +44,6 @@ class Checker {
     Require(value >= least && value <= most, path, "must be from ", least, " to ", most);
   }
   void CheckModel(const v1::Model& model, const std::string& path);
-  // For one that may have been left to `--model`.
-  void CheckJudge(const v1::Model& model, const std::string& path);
   void CheckEndpoint(const std::string& api_base, const std::string& api_key_env,
                      const std::string& path);
 

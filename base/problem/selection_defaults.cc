@@ -27,7 +27,8 @@ void FillStage(const v1::Objective& objective, v1::Stage& stage) {
     v1::Ladder& ladder = *stage.mutable_tournament();
     FillJudge(0, *ladder.mutable_judge());
     if (ladder.matches() == 0) ladder.set_matches(3);
-    if (!ladder.has_meta_review()) ladder.set_meta_review(ladder.judge().has_model() ? 24 : 0);
+    if (!ladder.has_meta_review_every())
+      ladder.set_meta_review_every(ladder.judge().has_model() ? 24 : 0);
   }
   if (!stage.has_round()) return;
   v1::Round& round = *stage.mutable_round();

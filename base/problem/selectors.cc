@@ -7,6 +7,13 @@ std::string NameOf(const v1::Selector& selector) {
   return field == nullptr ? "" : field->name();
 }
 
+std::vector<std::string> SelectorNames() {
+  const auto* kinds = v1::Selector::descriptor()->oneof_decl(0);
+  std::vector<std::string> names(kinds->field_count());
+  for (int i = 0; i < kinds->field_count(); ++i) names[i] = kinds->field(i)->name();
+  return names;
+}
+
 const v1::Judge* JudgeOf(const v1::Selector& selector) {
   if (selector.has_vote()) return &selector.vote().judge();
   return selector.has_tournament() ? &selector.tournament().judge() : nullptr;

@@ -8,6 +8,7 @@ namespace coppice {
 
 // As a problem file spells it.
 std::string NameOf(const v1::Selector& selector);
+std::vector<std::string> SelectorNames();
 // Null for a selector that has none, as `human`.
 const v1::Judge* JudgeOf(const v1::Selector& selector);
 // Whether it needs a worker or a person.

@@ -71,7 +71,7 @@ class ProblemChecker : Checker {
     if (problem_.search().proximity().has_embeddings())
       CheckEmbedder(problem_.search().proximity().embeddings());
     if (problem_.memory().has_advice())
-      CheckJudge(problem_.memory().advice().model(), "memory.advice.model");
+      CheckModel(problem_.memory().advice().model(), "memory.advice.model");
     CheckBudget();
     return mistake_;
   }
@@ -216,7 +216,7 @@ class ProblemChecker : Checker {
                 true) == 1,
             path,
             "needs one of `command`, `python`, `worker`, `rubric`, `tournament` and `manual`");
-    if (stage.has_rubric()) CheckJudge(stage.rubric().model(), path + ".rubric.model");
+    if (stage.has_rubric()) CheckModel(stage.rubric().model(), path + ".rubric.model");
     Require(!absl::StartsWith(stage.worker(), "builtin:"), path + ".worker",
             "names that start with `builtin:` are taken");
     if (stage.has_command()) CheckSandboxed(stage, stage.command(), path + ".command");

@@ -72,7 +72,7 @@ class PatchChecker : Checker {
     RequireRange(stage.regression().runs(), 1, 10, path + ".runs");
     Require(stage.regression().narrow() || !stage.regression().has_model(), path + ".model",
             "needs `narrow: true`");
-    if (stage.regression().narrow()) CheckJudge(stage.regression().model(), path + ".model");
+    if (stage.regression().narrow()) CheckModel(stage.regression().model(), path + ".model");
     Require(index != ScoringStage(problem_) || problem_.objective().goal() == v1::GOAL_MAXIMIZE,
             "objective.goal", "must be `maximize`, since the tests of stage `", stage.name(),
             "` give the score");

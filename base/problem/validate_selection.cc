@@ -1,5 +1,6 @@
 #include "base/problem/validate_selection.h"
 
+#include "absl/strings/str_join.h"
 #include "base/problem/cascade.h"
 #include "base/problem/checker.h"
 #include "base/problem/selectors.h"
@@ -39,7 +40,7 @@ class SelectionChecker : Checker {
 
   // `talks`: it is asked for a debate or a meta-review.
   void CheckComparer(const v1::Judge& judge, bool talks, const std::string& path) {
-    if (judge.has_model()) CheckJudge(judge.model(), path + ".model");
+    if (judge.has_model()) CheckModel(judge.model(), path + ".model");
     if (judge.has_manual()) CheckManual(judge.manual(), path + ".manual");
     Require(
         !judge.has_worker() || (IsName(judge.worker()) && !judge.worker().starts_with("builtin:")),
@@ -82,14 +83,14 @@ class SelectionChecker : Checker {
     Require(!stage.has_threshold(), path, "takes no `threshold`, since a rating keeps moving");
     Require(problem_.objective().goal() == v1::GOAL_MAXIMIZE, "objective.goal",
             "must be `maximize`, since the ratings of stage `", stage.name(), "` are the score");
-    CheckComparer(ladder.judge(), ladder.meta_review() > 0, path + ".judge");
+    CheckComparer(ladder.judge(), ladder.meta_review_every() > 0, path + ".judge");
     RequireRange(ladder.matches(), 1, 20, path + ".matches");
-    RequireRange(ladder.meta_review(), 0, kMaxCriticisms, path + ".meta_review");
+    RequireRange(ladder.meta_review_every(), 0, kMaxCriticisms, path + ".meta_review_every");
   }
 
   void CheckSelector(const v1::Selector& selector, const std::string& path) {
     Require(selector.kind_case() != v1::Selector::KIND_NOT_SET, path,
-            "needs one of `score`, `confirm`, `consensus`, `vote`, `tournament` and `human`");
+            "needs one of " + absl::StrJoin(SelectorNames(), ", "));
     RequireRange(selector.keep(), 0, 1000, path + ".keep");
     Require((!selector.has_confirm() && !selector.has_tournament()) ||
                 problem_.selection().finalists() <= 100,

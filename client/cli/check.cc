@@ -12,18 +12,20 @@ namespace {
 class Inspector : public Command {
  public:
   void Declare(Flags& flags) override {
+    flags.Text("FILE", "", file_, "The same as --db");
     target_.DeclarePlace(flags);
     flags.Switch("--json", json_, "Print the findings as JSON");
   }
 
   absl::StatusOr<int> Run() override {
+    if (!file_.empty()) target_.UseDatabase(file_);
     ASSIGN_OR_RETURN(const v1::CheckDatabaseResponse found, Inspect());
-    std::string text =
-        found.defects().empty()
-            ? absl::StrCat("sound: ", found.problems(),
-                           found.problems() == 1 ? " problem, " : " problems, ", found.candidates(),
-                           " candidates, ", FormatSize(found.size_bytes()), "\n")
-            : "not sound:\n";
+    std::string text = found.defects().empty()
+                           ? absl::StrCat("sound: ", found.problem_count(),
+                                          found.problem_count() == 1 ? " problem, " : " problems, ",
+                                          found.candidate_count(), " candidates, ",
+                                          FormatSize(found.size_bytes()), "\n")
+                           : "not sound:\n";
     for (const std::string& defect : found.defects())
       absl::StrAppend(&text, "  ", Printable(defect), "\n");
     Print(json_ ? ToJsonText(found, 2) + "\n" : text);
@@ -41,6 +43,7 @@ class Inspector : public Command {
   }
 
   Target target_;
+  std::string file_;
   bool json_ = false;
 };
 

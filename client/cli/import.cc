@@ -12,7 +12,8 @@ class Importer : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Required("FILE", file_, "A backup, any other database, or the output folder of a run");
-    flags.Text("NAME", "", source_.name, "The problem. It may be left out when there is only one");
+    flags.Text("NAME", "", source_.name,
+               "Which of its problems. It may be left out when there is only one");
     target_.DeclarePlace(flags);
     flags.Switch("--json", json_, "Print the summary as JSON");
   }

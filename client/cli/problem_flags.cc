@@ -4,8 +4,10 @@
 
 #include <limits>
 
+#include "absl/strings/str_join.h"
 #include "base/errors.h"
 #include "base/text.h"
+#include "server/policies/policy.h"
 
 namespace coppice {
 namespace {
@@ -36,8 +38,8 @@ void ProblemFlags::Declare(Flags& flags) {
       "--recipe", "NAME", overrides.recipe,
       "Generate with this coding agent alone: claude, codex or gemini, with :MODEL if wished");
   flags.Text("--policy", "NAME", overrides.policy,
-             "How parents are chosen: auto, best_of_n, refine, flat_ucb, puct, ab_mcts, islands, "
-             "map_elites or pareto");
+             "How parents are chosen: " + absl::StrJoin(PolicyNames(), ", ") +
+                 ". Default: the problem's, or auto");
   flags.Number("--seed", overrides.seed, 0, kAny, "Every random choice follows from it");
   flags.Text("--name", "NAME", overrides.name, "Store the search under this name");
   flags.Switch("--rescore", rescore,
@@ -75,7 +77,7 @@ absl::StatusOr<v1::SubmitProblemResponse> Submit(const SearchClient& client,
 void ModelFlags::Declare(Flags& flags) {
   flags.Text("--model", "NAME", name, "The model, as for `run`");
   flags.Text("--api-base", "URL", api_base,
-             "The model's endpoint. Default: $OPENAI_BASE_URL, or OpenAI's");
+             "The endpoint of every model. Default: $OPENAI_BASE_URL, or its provider's");
 }
 
 void SandboxFlag::Declare(Flags& flags) {
@@ -83,12 +85,12 @@ void SandboxFlag::Declare(Flags& flags) {
       "--sandbox", word, {"bubblewrap", "landlock", "none"},
       "`landlock` needs no user namespaces. With `none`, verifiers and candidates have all "
       "of your rights. Default: $COPPICE_SANDBOX, or bubblewrap");
+  flags.FromEnvironment("--sandbox", "COPPICE_SANDBOX");
 }
 
 Sandbox::Kind SandboxFlag::kind() const {
-  const std::string chosen = word.empty() ? Environment("COPPICE_SANDBOX") : word;
-  if (chosen == "landlock") return Sandbox::Kind::kLandlock;
-  return chosen == "none" ? Sandbox::Kind::kNone : Sandbox::Kind::kBubblewrap;
+  if (word == "landlock") return Sandbox::Kind::kLandlock;
+  return word == "none" ? Sandbox::Kind::kNone : Sandbox::Kind::kBubblewrap;
 }
 
 }  // namespace coppice

@@ -173,7 +173,7 @@ std::string SpendText(const v1::Usage& usage) {
 
 std::string Sparkline(const v1::Summary& summary) {
   constexpr int kWidth = 16;
-  const auto& trend = summary.trend();
+  const auto& trend = summary.improvements();
   if (trend.size() < 2) return "";
   const v1::Counts& counts = summary.counts();
   const int64_t last_id =

@@ -175,7 +175,8 @@ std::string NextSteps(const v1::Summary& summary, const std::string& database) {
                         "    (or reject)");
   return absl::StrCat("coppice task list ", place, "\ncoppice task take ", place,
                       " --out tasks.csv\ncoppice task submit ", name, " tasks.csv --db ",
-                      ShellWord(database), "\nThe selector `human` also takes: coppice choose ID");
+                      ShellWord(database),
+                      "\nA task that asks for the winner also takes: coppice choose ID");
 }
 
 }  // namespace coppice

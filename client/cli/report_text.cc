@@ -202,15 +202,15 @@ class Composer {
           {absl::StrCat("#", each.id(), each.leap() ? " (a leap)" : ""), FormatScore(each.score()),
            std::isfinite(gain) ? absl::StrFormat("%.4g", gain) : "",
            each.has_expansion() ? each.expansion().generator() : Word(each.origin()),
-           each.operation(), each.idea()});
+           each.technique(), each.idea()});
     }
     Show(table);
   }
 
   void Plot() {
-    if (summary_.trend_size() < 2) return;
+    if (summary_.improvements_size() < 2) return;
     report::StepPlot plot = {"The best score of the search, by the candidates' numbers"};
-    for (const v1::Improvement& step : summary_.trend()) {
+    for (const v1::Improvement& step : summary_.improvements()) {
       plot.last_x = std::max(plot.last_x, static_cast<double>(step.candidate_id()));
       plot.points.emplace_back(plot.last_x, step.score());
     }

@@ -60,7 +60,7 @@ class Runner : public Command {
     flags.Text("--out", "DIR", out_, "For the winner and the database. Default: coppice-out/NAME");
     flags.Text("--db", "FILE", database_, "Default: DIR/coppice.db");
     flags.Text("--api-base", "URL", run_.api_base,
-               "The model's endpoint. Default: $OPENAI_BASE_URL, or OpenAI's");
+               "The endpoint of every model. Default: $OPENAI_BASE_URL, or its provider's");
     flags.Number(
         "--workers", run_.workers, 1, 1024,
         "Slots for each role. Default: the cores, up to 4. With 1, a seed repeats a run exactly");

@@ -18,7 +18,7 @@ class SelectionStarter : public Command {
  public:
   void Declare(Flags& flags) override {
     target_.Declare(flags);
-    flags.Text("--by", "SELECTORS", by_, std::string(kSelectorsHelp) + ". Default: the problem's");
+    flags.Text("--by", "SELECTORS", by_, SelectorsHelp() + ". Default: the problem's");
     flags.Number("--finalists", finalists_, 1, 1000, "How many of the best take part");
     flags.Text("--model", "NAME", pools_.model, "The judge. Default: the problem's first model");
     work_.Declare(flags);

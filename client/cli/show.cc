@@ -30,7 +30,7 @@ std::string Facts(const v1::GetCandidateResponse& shown) {
   if (candidate.has_expansion())
     text += Row("why", absl::StrCat(expansion.policy(), " asked to ", Word(expansion.operator_()),
                                     ": ", expansion.reason()));
-  text += Row("answer", candidate.operation());
+  text += Row("answer", candidate.technique());
   text += Row("idea", candidate.idea());
   if (const v1::Neighbourhood& near = candidate.neighbourhood(); near.crowd() > 0)
     text += Row("near", absl::StrCat("#", near.region_id(), ", whose region held ", near.crowd(),

@@ -10,8 +10,7 @@
 namespace coppice {
 
 void SideWork::Declare(Flags& flags) {
-  flags.Text("--api-base", "URL", run_.api_base,
-             "With --db: the models' endpoint. Default: $OPENAI_BASE_URL, or OpenAI's");
+  flags.Text("--api-base", "URL", run_.api_base, "With --db: the endpoint of every model");
   flags.Number("--workers", run_.workers, 1, 1024,
                "With --db: tasks at once. Default: the cores, up to 4");
   run_.sandbox.Declare(flags);

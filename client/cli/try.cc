@@ -60,7 +60,7 @@ class Trier : public Command {
                "For the database. Default: a folder under ~/.local/state/coppice/tries");
     flags.Number("--workers", run_.workers, 1, 100, "Attempts at once. Default: all, up to 5");
     flags.Text("--api-base", "URL", run_.api_base,
-               "The model's endpoint. Default: $OPENAI_BASE_URL, or OpenAI's");
+               "The endpoint of every model. Default: $OPENAI_BASE_URL, or its provider's");
     run_.DeclareDashboard(flags);
     run_.sandbox.Declare(flags);
   }
@@ -174,7 +174,7 @@ CommandEntry TryCommand() {
   return {
       "try",
       "Have coding agents try one change several times in this repository, and print the best diff",
-      R"(coppice try "make the parser accept tabs" --agent 'my-agent' --test 'pytest -q' -n 5)",
+      R"(coppice try "make the parser accept tabs" --agent 'my-agent' --test 'pytest -rA' -n 5)",
       std::make_unique<Trier>()};
 }
 

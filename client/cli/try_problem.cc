@@ -75,7 +75,7 @@ void TryProblem::Declare(Flags& flags) {
   flags.Number("-n", attempts_, 1, 100,
                "How many attempts, in all. Default: 5, or one for each agent");
   flags.Text("--model", "NAME", model_, "Judges by vote; and with no --agent, is the agent too");
-  flags.Text("--by", "SELECTORS", by_, kSelectorsHelp);
+  flags.Text("--by", "SELECTORS", by_, SelectorsHelp());
   flags.Text("--timeout", "TIME", agent_timeout_, "For each attempt of a command. Default: 1h");
   flags.Text("--test-timeout", "TIME", test_timeout_, "For each run of the tests. Default: 10 min");
   flags.List("--editable", "PATH,...", editable_, "Only these may change");

@@ -27,16 +27,16 @@ absl::StatusOr<std::string> Run(const std::vector<std::string>& argv,
   std::erase_if(environment, [](const std::string& variable) {
     return variable.starts_with("SQUEUE_") || variable.starts_with("SCANCEL_");
   });
-  ASSIGN_OR_RETURN(const Outcome outcome, Supervise({.argv = UnderKeeper(argv),
-                                                     .environment = environment,
-                                                     .directory = ".",
-                                                     .input = input,
-                                                     .limits = {.time = absl::Minutes(2)},
-                                                     .printed_bytes_kept = 16 * kMiB},
-                                                    {}));
+  ASSIGN_OR_RETURN(const ProcessOutcome outcome, Supervise({.argv = UnderKeeper(argv),
+                                                            .environment = environment,
+                                                            .directory = ".",
+                                                            .input = input,
+                                                            .limits = {.time = absl::Minutes(2)},
+                                                            .printed_bytes_kept = 16 * kMiB},
+                                                           {}));
   if (outcome.Succeeded()) return outcome.out;
   return absl::UnavailableError(absl::StrCat(argv[0], ": ",
-                                             outcome.ending == Outcome::Ending::kExited
+                                             outcome.ending == ProcessOutcome::Ending::kExited
                                                  ? OneLine(outcome.DescribeExit(), 1000)
                                                  : "no answer in two minutes"));
 }

@@ -173,7 +173,7 @@ void DropUnusedJudges(v1::Problem& problem) {
   for (v1::Stage& stage : *problem.mutable_stages()) {
     if (stage.has_tournament()) {
       stage.mutable_tournament()->mutable_judge()->mutable_manual();
-      stage.mutable_tournament()->clear_meta_review();
+      stage.mutable_tournament()->clear_meta_review_every();
     }
     if (!stage.has_regression()) continue;
     stage.mutable_regression()->clear_narrow();

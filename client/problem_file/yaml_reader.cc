@@ -13,6 +13,7 @@
 #include "absl/strings/strip.h"
 #include "base/enums.h"
 #include "base/errors.h"
+#include "base/problem/selectors.h"
 #include "base/text.h"
 #include "base/times.h"
 #include "base/units.h"
@@ -259,9 +260,7 @@ class YamlReader {
       // A lone value is its first field: the name, the metric, the path.
       return ReadField(node, path, type->field(0), message);
     } else if (node.IsScalar() && type == v1::Selector::descriptor()) {
-      const auto* kinds = type->oneof_decl(0);
-      std::vector<std::string> names(kinds->field_count());
-      for (int i = 0; i < kinds->field_count(); ++i) names[i] = kinds->field(i)->name();
+      const std::vector<std::string> names = SelectorNames();
       return Mistake(path, "`", OneLine(node.Scalar(), 100), "` is not one of ",
                      absl::StrJoin(names, ", "), "; the nearest is `", Nearest(KeyOf(node), names),
                      "`");

@@ -143,7 +143,7 @@ absl::StatusOr<v1::ReportResultRequest> ReportOf(const Answer& answer, const v1:
   } else {
     report.mutable_proposal()->set_content(content.ends_with('\n') ? content : content + "\n");
     report.mutable_proposal()->set_approach(CellOf(answer, "approach"));
-    report.mutable_proposal()->set_operation("manual");
+    report.mutable_proposal()->set_technique("manual");
   }
   return report;
 }

@@ -24,7 +24,7 @@ const std::pair<const char*, std::string (*)(const Candidate&)> kColumns[] = {
     {"score", [](const Candidate& each) { return each.has_score() ? Exact(each.score()) : ""; }},
     {"origin", [](const Candidate& each) { return Word(each.origin()); }},
     {"generator", [](const Candidate& each) { return each.expansion().generator(); }},
-    {"operation", [](const Candidate& each) { return each.operation(); }},
+    {"technique", [](const Candidate& each) { return each.technique(); }},
     {"approach", [](const Candidate& each) { return each.approach(); }},
     {"idea", [](const Candidate& each) { return each.idea(); }},
     {"failure_kind",

@@ -29,7 +29,7 @@ std::string KeyOf(const v1::Verification& task, const std::vector<LocalFile>& fi
   return HashOf(key);
 }
 
-absl::Status Require(const absl::StatusOr<Outcome>& outcome, const v1::Stage& stage) {
+absl::Status Require(const absl::StatusOr<ProcessOutcome>& outcome, const v1::Stage& stage) {
   if (absl::IsCancelled(outcome.status()) || (outcome.ok() && outcome->Succeeded()))
     return outcome.status();
   return absl::FailedPreconditionError(absl::StrCat(
@@ -64,8 +64,9 @@ absl::StatusOr<std::unique_ptr<WarmPython>> WarmPython::Start(const Sandbox& san
   return python;
 }
 
-absl::StatusOr<Outcome> WarmPython::Call(const v1::Verification& task, const std::string& path,
-                                         const Job& job, const std::stop_token& stop) {
+absl::StatusOr<ProcessOutcome> WarmPython::Call(const v1::Verification& task,
+                                                const std::string& path, const Job& job,
+                                                const std::stop_token& stop) {
   const v1::PythonFunction& settings = task.stage().python();
   Json request = {{"function", settings.function()},
                   {"path", path},

@@ -21,8 +21,8 @@ class WarmPython {
                                                            Job job, const std::stop_token& stop);
 
   // Calls the stage's function on `path`, with the job's limits, variables and cores.
-  absl::StatusOr<Outcome> Call(const v1::Verification& task, const std::string& path,
-                               const Job& job, const std::stop_token& stop);
+  absl::StatusOr<ProcessOutcome> Call(const v1::Verification& task, const std::string& path,
+                                      const Job& job, const std::stop_token& stop);
   // Empties the cell. False if it cannot be as new again.
   bool Reset() { return process_->alive() && cell_.Clear(); }
 

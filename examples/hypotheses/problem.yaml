@@ -45,7 +45,7 @@ stages:
       judge:
         criteria: Prefer the claim that explains more of the evidence with fewer assumptions, and then the sharper test.
       matches: 2
-      meta_review: 12
+      meta_review_every: 12
 
 search:
   operators: {edit: 2, rewrite: 1, cross: 1}

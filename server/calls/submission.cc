@@ -126,7 +126,7 @@ absl::StatusOr<Entry> PrepareCandidate(Backend& backend,
       Require(request.parent_ids_size() <= kMaxParents, "parent_ids has more than ", kMaxParents));
   v1::Proposal proposal;
   proposal.set_content(request.content());
-  if (request.has_imported()) proposal.set_operation("import");
+  if (request.has_imported()) proposal.set_technique("import");
   v1::Verdict found;
   for (const auto& [name, value] : request.imported().metrics()) {
     if (std::isfinite(value)) (*found.mutable_metrics())[name] = value;

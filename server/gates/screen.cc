@@ -53,7 +53,7 @@ Entry Screen(const v1::Problem& problem, const std::optional<std::string>& paren
              const v1::Proposal& proposal, const BlobReader& read) {
   Entry entry;
   entry.candidate.set_size_bytes(std::ssize(proposal.content()));
-  entry.candidate.set_operation(std::string(Head(proposal.operation(), kMaxNameBytes)));
+  entry.candidate.set_technique(std::string(Head(proposal.technique(), kMaxNameBytes)));
   entry.candidate.set_approach(TidyApproach(proposal.approach()));
   entry.candidate.set_idea(OneLine(proposal.idea(), kMaxIdeaBytes));
   entry.candidate.set_cut_off(OneLine(proposal.cut_off(), kMaxIdeaBytes));

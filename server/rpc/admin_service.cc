@@ -18,8 +18,8 @@ absl::StatusOr<stored::Progress> Vet(storage::Reader& file) {
   const v1::CheckDatabaseResponse found = storage::CheckInvariants(file);
   if (!found.defects().empty())
     return Error(v1::ERROR_REASON_INVALID_REQUEST, "the file is damaged: ", found.defects(0));
-  RETURN_IF_ERROR(
-      Require(found.problems() == 1, "the file holds ", found.problems(), " problems, not one"));
+  RETURN_IF_ERROR(Require(found.problem_count() == 1, "the file holds ", found.problem_count(),
+                          " problems, not one"));
   stored::Progress progress;
   file.VisitProgress(0, [&](stored::Progress only) {
     progress = std::move(only);

@@ -122,10 +122,10 @@ void Ladder::EndMatch(stored::Placement& placement) {
 
 void Ladder::Collect(const std::string& criticism, const stored::Task& task) {
   const v1::Ladder& settings = dossier_.problem.stages(task.stage()).tournament();
-  if (settings.meta_review() == 0) return;
+  if (settings.meta_review_every() == 0) return;
   auto& criticisms = *dossier_.progress.mutable_criticisms();
   *criticisms.Add() = criticism;
-  if (criticisms.size() < settings.meta_review()) return;
+  if (criticisms.size() < settings.meta_review_every()) return;
   stored::Task review = JudgeTask(v1::TASK_KIND_META_REVIEW, settings.judge());
   review.set_stage(task.stage());
   review.mutable_trial()->set_id(dossier_.NewTrialId());
@@ -133,7 +133,7 @@ void Ladder::Collect(const std::string& criticism, const stored::Task& task) {
   for (const std::string& each : std::exchange(criticisms, {})) {
     if (!each.empty()) review.add_criticisms(each);
   }
-  if (review.criticisms_size() >= std::min<int>(kFewestCriticisms, settings.meta_review()))
+  if (review.criticisms_size() >= std::min<int>(kFewestCriticisms, settings.meta_review_every()))
     tasks_.Post(review);
 }
 

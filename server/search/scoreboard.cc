@@ -10,6 +10,7 @@
 #include "base/problem/cascade.h"
 #include "base/problem/command.h"
 #include "base/problem/objective.h"
+#include "base/signals/signal.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "server/search/warnings.h"
@@ -77,8 +78,8 @@ void WatchForConstantScore(Dossier& dossier, double score) {
                     ": the verifier may be ignoring the candidate"));
 }
 
-void AddToTrend(Dossier& dossier) {
-  v1::Improvement& improvement = AddThinning(*dossier.mutable_summary().mutable_trend());
+void AddImprovement(Dossier& dossier) {
+  v1::Improvement& improvement = AddThinning(*dossier.mutable_summary().mutable_improvements());
   improvement.set_candidate_id(dossier.progress.leader().id());
   improvement.set_score(dossier.progress.leader().score());
 }
@@ -128,8 +129,8 @@ bool TakeTheLead(Dossier& dossier, const v1::Candidate& passed) {
   if (!improves && (fitness < best || passed.id() > progress.leader().id())) return false;
   SetLeader(dossier, passed);
   Publish(dossier);
-  if (!improves) dossier.mutable_summary().mutable_trend()->RemoveLast();
-  AddToTrend(dossier);
+  if (!improves) dossier.mutable_summary().mutable_improvements()->RemoveLast();
+  AddImprovement(dossier);
   if (improves) dossier.progress.set_since_improvement(0);
   WatchForMissingMetric(dossier, passed);
   return true;
@@ -143,8 +144,11 @@ void CountClass(Dossier& dossier, const v1::Candidate& candidate) {
   v1::Classes& classes = *dossier.mutable_summary().mutable_classes();
   if (candidate.duplicate_of() == 0) {
     classes.set_distinct(classes.distinct() + 1);
-    classes.clear_since_new();
-    return Withdraw(dossier, v1::WARNING_KIND_NO_NEW_CLASSES);
+    // Its repeats need no verifying, and so may have settled before it.
+    classes.set_since_new(std::min(
+        classes.since_new(), dossier.journal().CountDuplicatesAfter(dossier.id(), candidate.id())));
+    if (classes.since_new() < kRepeatsToWarn) Withdraw(dossier, v1::WARNING_KIND_NO_NEW_CLASSES);
+    return;
   }
   classes.set_since_new(classes.since_new() + 1);
   if (classes.since_new() == kRepeatsToWarn && dossier.problem.search().policy() == "best_of_n")
@@ -216,7 +220,7 @@ void Settled(Dossier& dossier, const v1::Candidate& candidate) {
     Warn(dossier, v1::WARNING_KIND_SEED_FAILED,
          absl::StrCat("a seed failed (", Word(candidate.failure().kind()),
                       "), so the search starts by repairing it: ",
-                      HeadAndTail(candidate.failure().message(), kKiB)));
+                      OneLine(Headline(candidate.failure().signal()), 300)));
   }
 }
 
@@ -250,7 +254,7 @@ void Reset(Dossier& dossier) {
   dossier.progress.clear_final_docket_id();
   Unseat(dossier);
   Publish(dossier);
-  summary.clear_trend();
+  summary.clear_improvements();
   summary.clear_warnings();
   dossier.progress.clear_since_improvement();
   dossier.progress.clear_same_scores();
@@ -297,12 +301,12 @@ void Rerank(Dossier& dossier) {
     SetLeader(dossier, next);
     return false;
   });
-  auto& trend = *dossier.mutable_summary().mutable_trend();
+  auto& trend = *dossier.mutable_summary().mutable_improvements();
   while (!trend.empty() &&
          (!progress.has_leader() ||
           Reaches(dossier.problem.objective(), trend.rbegin()->score(), progress.leader().score())))
     trend.RemoveLast();
-  if (progress.has_leader()) AddToTrend(dossier);
+  if (progress.has_leader()) AddImprovement(dossier);
   if (progress.has_winner() && !dossier.candidate(progress.winner().id()).has_score())
     Unseat(dossier);
   Publish(dossier);

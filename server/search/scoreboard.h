@@ -2,7 +2,7 @@
 
 #include "server/search/dossier.h"
 
-// Keeps the summary's counts, best, trend and warnings in step with the candidates.
+// Keeps the summary's counts, best, improvements and warnings in step with the candidates.
 namespace coppice::scoreboard {
 
 // Makes room in one of the summary's series by dropping every other point, and adds one.

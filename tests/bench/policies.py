@@ -5,6 +5,7 @@ usage: policies.py landscapes POLICY_BENCH PLOT.svg
 """
 
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -14,17 +15,6 @@ from pathlib import Path
 from statistics import fmean, stdev
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
-POLICIES = [
-    "auto",
-    "best_of_n",
-    "refine",
-    "flat_ucb",
-    "puct",
-    "ab_mcts",
-    "islands",
-    "map_elites",
-    "pareto",
-]
 IN_FLIGHT = (1, 16)
 CHECKPOINTS = (100, 300, 1000)
 EXAMPLE_FORMATS = {"bin_packing": ".2f", "circle_packing": ".2f", "cap_set": ".0f"}
@@ -32,14 +22,14 @@ EXAMPLE_CANDIDATES = 100
 EXAMPLE_SEEDS = (1, 2, 3)
 
 
-def print_table(head, row_of):
+def print_table(policies, head, row_of):
     print("| Policy | " + " | ".join(head) + " |\n" + "|---" * (len(head) + 1) + "|")
-    for policy in POLICIES:
+    for policy in policies:
         print(f"| `{policy}` | " + " | ".join(row_of(policy)) + " |", flush=True)
     print()
 
 
-def draw(curves, path):
+def draw(policies, curves, path):
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -47,7 +37,7 @@ def draw(curves, path):
     figure = Figure(figsize=(9, 3.6), layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
     for in_flight, panel in zip(IN_FLIGHT, panels, strict=True):
-        for policy in POLICIES:
+        for policy in policies:
             curve = curves[policy, in_flight]
             style = {"color": "black", "linewidth": 2.2, "zorder": 3} if policy == "auto" else {}
             panel.plot(range(10, len(curve) + 1, 10), curve[9::10], label=policy, **style)
@@ -71,7 +61,9 @@ def landscapes(bench, plot):
         for key, by in runs.items()
     }
     cells = [(in_flight, calls) for in_flight in IN_FLIGHT for calls in CHECKPOINTS]
+    policies = list(choices)
     print_table(
+        policies,
         [f"{calls:,} calls, {in_flight} in flight" for in_flight, calls in cells] + ["µs a choice"],
         lambda policy: (
             [f"{curves[policy, in_flight][calls - 1]:.1f}" for in_flight, calls in cells]
@@ -79,6 +71,7 @@ def landscapes(bench, plot):
         ),
     )
     print_table(
+        policies,
         list(runs["auto", 1]),
         lambda policy: [f"{100 * run['curve'][-1]:.0f}" for run in runs[policy, 1].values()],
     )
@@ -86,7 +79,7 @@ def landscapes(bench, plot):
         stdev(run["ends"]) / len(run["ends"]) ** 0.5 for by in runs.values() for run in by.values()
     )
     print(f"The largest standard error of one family's figure: {100 * error:.1f}")
-    draw(curves, plot)
+    draw(policies, curves, plot)
 
 
 def examples(coppice):
@@ -113,7 +106,9 @@ def examples(coppice):
             return format(fmean(scores), EXAMPLE_FORMATS[example])
 
     cells = [(example, workers) for example in EXAMPLE_FORMATS for workers in IN_FLIGHT]
+    usage = subprocess.check_output([coppice, "run", "--help"], text=True)
     print_table(
+        re.search(r"How parents are chosen: ([^.]+)", usage)[1].split(", "),
         [f"{example}, {workers}" for example, workers in cells],
         lambda policy: [mean(example, policy, workers) for example, workers in cells],
     )

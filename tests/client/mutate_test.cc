@@ -38,12 +38,12 @@ TEST(Mutate, CrossingTakesWhatTheDonorChanged) {
   int merged = 0;
   for (int seed = 0; seed < 100; ++seed) {
     const v1::Proposal child = GenerateByMutation(brief, seed).proposal();
-    EXPECT_EQ(child.operation(), "cross");
+    EXPECT_EQ(child.technique(), "cross");
     merged += RE2::FullMatch(child.content(), R"(x = \[5, .*, 7\]\n)") ? 1 : 0;
   }
   EXPECT_GT(merged, 10);
   brief.mutable_parents(1)->set_content("y = 3\n");
-  EXPECT_EQ(GenerateByMutation(brief, 0).proposal().operation(), "mutate");
+  EXPECT_EQ(GenerateByMutation(brief, 0).proposal().technique(), "mutate");
 }
 
 TEST(Mutate, SaysWhenThereIsNothingToChange) {

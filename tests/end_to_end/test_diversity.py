@@ -1,24 +1,17 @@
 """Populations, approaches, mixtures of generators, and likeness."""
 
 import json
+import re
+import subprocess
 from collections import Counter
 
 import pytest
-from harness import program
+from harness import BINARY, program
 from scripted_model import fenced, refusal
 
 ONE = ("--model", "m", "--workers", 1)
-POLICIES = [
-    "auto",
-    "best_of_n",
-    "refine",
-    "flat_ucb",
-    "puct",
-    "ab_mcts",
-    "islands",
-    "map_elites",
-    "pareto",
-]
+HELP = subprocess.check_output([BINARY, "run", "--help"], text=True)
+POLICIES = re.search(r"How parents are chosen: ([^.]+)", HELP)[1].split(", ")
 
 
 def listed(coppice, *words):

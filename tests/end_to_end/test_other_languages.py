@@ -178,7 +178,7 @@ def test_the_two_workers_shorten_the_route_and_stop_cleanly(coppice, api):
     assert (result["stop_reason"], result["counts"]["generated"]) == ("budget", 40)
 
     seed, *_ = candidates = coppice.export(PROBLEM)
-    uncrossed = [each for each in candidates if each.get("operation") == "uncross"]
+    uncrossed = [each for each in candidates if each.get("technique") == "uncross"]
     assert len(uncrossed) > 10
     for child in uncrossed:
         assert child["score"] < candidates[child["parent_ids"][0] - 1]["score"]

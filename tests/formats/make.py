@@ -180,7 +180,7 @@ def others(api, staff):
         "hypotheses",
         candidate={"kind": "CANDIDATE_KIND_TEXT"},
         stages=[
-            {"tournament": {"judge": JUDGE, "meta_review": 2}},
+            {"tournament": {"judge": JUDGE, "meta_review_every": 2}},
             {"name": "experiment", "worker": "mine", "round": {"size": 3, "top": 2}},
         ],
         selection={"by": [{"human": {}}]},

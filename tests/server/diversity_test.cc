@@ -122,6 +122,14 @@ TEST_F(DiversityTest, ASmallChangeJoinsARegionAndIsStillVerified) {
   EXPECT_EQ(Try(Scored(0)).neighbourhood().crowd(), 0);
 }
 
+TEST_F(DiversityTest, RepeatsCountThoughTheySettleBeforeTheirOriginal) {
+  Begin();
+  for (int i = 0; i < 3; ++i) Propose(Acquire("g"), Listing());
+  Judge(Acquire("v"), Scored(1));
+  EXPECT_EQ(Summary().classes().distinct(), 1);
+  EXPECT_EQ(Summary().classes().since_new(), 2);
+}
+
 TEST_F(DiversityTest, WarnsOfCollapseUntilItEnds) {
   Begin();
   for (int i = 1; i < 40; ++i) Try(Scored(-1), Listing() + absl::StrCat("z = ", i));

@@ -38,7 +38,7 @@ def test_a_backup_is_a_database_and_replaces_no_file_unasked(client, verifying):
     with coppice.serve("copy") as other:
         assert other.search("p").best().score == 1
         checked = other.admin().check()
-    assert (checked.defects, checked.problems, checked.candidates) == ([], 1, 1)
+    assert (checked.defects, checked.problem_count, checked.candidate_count) == ([], 1, 1)
 
 
 def test_check_names_a_defect(client, verifying):

@@ -181,9 +181,9 @@ absl::StatusOr<std::string> Toolbox::Run(const json& arguments) const {
   job.argv = {"/bin/sh", "-c", arguments.value("command", "")};
   if (std::ssize(job.argv[2]) > 64 * kKiB)
     return Mistake("the command is too long; write it to a file");
-  ASSIGN_OR_RETURN(const Outcome outcome, sandbox_.Run(copy_.cell(), job, stop_));
+  ASSIGN_OR_RETURN(const ProcessOutcome outcome, sandbox_.Run(copy_.cell(), job, stop_));
   return absl::StrCat(outcome.out, outcome.err,
-                      outcome.ending == Outcome::Ending::kExited
+                      outcome.ending == ProcessOutcome::Ending::kExited
                           ? absl::StrCat("[exit status ", outcome.exit_code, "]")
                           : "[killed at its limit of time, memory or output]");
 }

@@ -42,9 +42,10 @@ absl::StatusOr<std::string> ReadLeftBehind(const fs::path& path, int64_t max_byt
   return ReadAll(file, max_bytes);
 }
 
-absl::StatusOr<Outcome> RunAgentCommand(const v1::Brief& brief, const v1::Transcript& transcript,
-                                        const Cell& cell, const fs::path& output,
-                                        const Workplace& place, v1::ReportResultRequest& report) {
+absl::StatusOr<ProcessOutcome> RunAgentCommand(const v1::Brief& brief,
+                                               const v1::Transcript& transcript, const Cell& cell,
+                                               const fs::path& output, const Workplace& place,
+                                               v1::ReportResultRequest& report) {
   const v1::Command& command = brief.generator().command();
   const fs::path usage = cell.io() / "usage.json";
   const fs::path prompt_file = cell.io() / "prompt.md";
@@ -76,10 +77,10 @@ absl::StatusOr<Outcome> RunAgentCommand(const v1::Brief& brief, const v1::Transc
   return outcome;
 }
 
-std::string DescribeEnd(const v1::Generator& generator, const Outcome& outcome) {
+std::string DescribeEnd(const v1::Generator& generator, const ProcessOutcome& outcome) {
   return absl::StrCat(
       "`", OneLine(CommandText(generator.command()), 200), "`: ",
-      outcome.ending == Outcome::Ending::kExited
+      outcome.ending == ProcessOutcome::Ending::kExited
           ? outcome.DescribeExit()
           : "no answer within its `timeout` of " + FormatSpan(FromProto(generator.timeout())));
 }

@@ -41,7 +41,7 @@ absl::StatusOr<v1::ReportResultRequest> GenerateWithCommand(const v1::Brief& bri
   v1::Transcript transcript =
       WritePrompt(brief, writes_file ? AnswerForm::kFile : AnswerForm::kReply, output.filename());
   v1::ReportResultRequest report;
-  ASSIGN_OR_RETURN(const Outcome outcome,
+  ASSIGN_OR_RETURN(const ProcessOutcome outcome,
                    RunAgentCommand(brief, transcript, cell, output, place, report));
   v1::Proposal proposal = writes_file ? ReadOutput(output) : ReadReply(brief, outcome.out);
   // What an agent left before it failed was paid for. With nothing left, it is the agent that
@@ -52,7 +52,7 @@ absl::StatusOr<v1::ReportResultRequest> GenerateWithCommand(const v1::Brief& bri
     return report;
   }
   if (writes_file) {
-    proposal.set_operation(WholeOperation(brief));
+    proposal.set_technique(WholeTechnique(brief));
     proposal.MergeFrom(ReadLabels(outcome.out));
   }
   transcript.set_reply(outcome.out + outcome.err);

@@ -212,7 +212,7 @@ v1::ReportResultRequest GenerateByMutation(const v1::Brief& brief, int64_t seed)
     start = Cross(parent, sites, FindSites(syntax, brief.parents(1).content()),
                   FindSites(syntax, brief.second_parent_base()), random);
   }
-  proposal.set_operation(start == parent ? "mutate" : "cross");
+  proposal.set_technique(start == parent ? "mutate" : "cross");
   const bool anew =
       brief.operator_() == v1::OPERATOR_DRAFT || brief.operator_() == v1::OPERATOR_REWRITE;
   const std::vector<Site> start_sites = FindSites(syntax, start);

@@ -64,7 +64,7 @@ absl::StatusOr<Report> ByCommand(const v1::Brief& brief, const Workplace& place,
   RETURN_IF_ERROR(copy.Commit());
   v1::Transcript transcript = WritePrompt(brief, AnswerForm::kWorkingCopy);
   Report report;
-  ASSIGN_OR_RETURN(const Outcome outcome,
+  ASSIGN_OR_RETURN(const ProcessOutcome outcome,
                    RunAgentCommand(brief, transcript, copy.cell(), {}, place, report));
   transcript.set_reply(outcome.out + outcome.err);
   *(*report.mutable_proposal() = ReadLabels(outcome.out)).mutable_transcript() =
@@ -76,8 +76,9 @@ absl::StatusOr<Report> ByCommand(const v1::Brief& brief, const Workplace& place,
     *report.mutable_proposal()->mutable_failure() =
         MakeFailure(v1::FAILURE_KIND_AGENT_FAILED, DescribeEnd(brief.generator(), outcome));
   if (!outcome.Succeeded() && report.has_proposal() && !report.proposal().has_failure())
-    report.mutable_proposal()->set_cut_off(
-        outcome.ending == Outcome::Ending::kExited ? outcome.DescribeExit() : "it ran out of time");
+    report.mutable_proposal()->set_cut_off(outcome.ending == ProcessOutcome::Ending::kExited
+                                               ? outcome.DescribeExit()
+                                               : "it ran out of time");
   return report;
 }
 
@@ -152,7 +153,7 @@ absl::StatusOr<Report> ByMutation(const v1::Brief& brief, const Workplace& place
     if (report = GenerateByMutation(one, place.seed); report.has_fault()) continue;
     RETURN_IF_ERROR(Rewrite(copy, file.path(), report.proposal().content()));
     ASSIGN_OR_RETURN(*report.mutable_proposal(), copy.Propose());
-    report.mutable_proposal()->set_operation("mutate");
+    report.mutable_proposal()->set_technique("mutate");
     break;
   }
   return report;

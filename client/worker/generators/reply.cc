@@ -176,7 +176,7 @@ v1::Proposal Rewrite(const v1::Brief& brief, string_view parent, const BareText&
   v1::Proposal proposal;
   proposal.set_content(
       Splice(parent, absl::StrCat(absl::StrJoin(lines, EndingOf(parent)), EndingOf(parent))));
-  proposal.set_operation(WholeOperation(brief));
+  proposal.set_technique(WholeTechnique(brief));
   return proposal;
 }
 
@@ -196,7 +196,7 @@ v1::Proposal ReadAnswer(const v1::Brief& brief, string_view parent, BareText lin
     return Failed(v1::FAILURE_KIND_NO_EDIT, "SEARCH/REPLACE " + edits.defect);
   if (!edits.blocks.empty()) {
     v1::Proposal proposal = ApplyEditBlocks(parent, edits.blocks);
-    proposal.set_operation("edit");
+    proposal.set_technique("edit");
     return proposal;
   }
   std::vector<FencedBlock> blocks = FindFencedBlocks(lines);
@@ -236,7 +236,7 @@ v1::Proposal ReadReply(const v1::Brief& brief, string_view reply) {
 
 v1::Proposal ReadLabels(string_view reply) { return LabelsIn(BareLines(reply)); }
 
-const char* WholeOperation(const v1::Brief& brief) {
+const char* WholeTechnique(const v1::Brief& brief) {
   return brief.parents().empty() || brief.operator_() == v1::OPERATOR_DRAFT ? "draft" : "rewrite";
 }
 

@@ -7,14 +7,14 @@
 
 namespace coppice {
 
-// Turns a model's reply to `brief` into a proposal's labels, and its content and operation or its
+// Turns a model's reply to `brief` into a proposal's labels, and its content and technique or its
 // named failure. The reply may hold SEARCH/REPLACE blocks, a whole fenced program, or a marked
 // block alone.
 v1::Proposal ReadReply(const v1::Brief& brief, absl::string_view reply);
 // Only the `Approach:` and `Idea:` lines.
 v1::Proposal ReadLabels(absl::string_view reply);
-// The operation of an answer that is a whole candidate.
-const char* WholeOperation(const v1::Brief& brief);
+// The technique of an answer that is a whole candidate.
+const char* WholeTechnique(const v1::Brief& brief);
 
 // The reply without its reasoning; nothing if that never ends.
 std::optional<std::string> FinalWords(absl::string_view reply);

@@ -26,7 +26,7 @@
 namespace coppice {
 namespace {
 
-using Ending = Outcome::Ending;
+using Ending = ProcessOutcome::Ending;
 
 // How often memory and processes are counted. There are no cgroups to lean on.
 constexpr absl::Duration kTick = absl::Milliseconds(20);
@@ -105,7 +105,7 @@ class Supervisor {
         disk_at_start_(disk_at_start) {}
 
   // A supervisor that does not stay has been reaped when this returns.
-  absl::StatusOr<Outcome> Run(const std::stop_token& stop) {
+  absl::StatusOr<ProcessOutcome> Run(const std::stop_token& stop) {
     std::optional<Ending> breach;
     while (status_.open() && !breach && !stop.stop_requested()) {
       Pump(next_tick_ - Now());
@@ -121,7 +121,7 @@ class Supervisor {
          (out_.open() || err_.open()) && Now() < limit;)
       Pump(limit - Now());
 
-    Outcome outcome = {
+    ProcessOutcome outcome = {
         .ending = breach.value_or(Ending::kExited), .out = out_.Text(), .err = err_.Text()};
     if (breach) return outcome;
     if (killed) return absl::CancelledError("stopped");
@@ -181,7 +181,7 @@ class Supervisor {
 
 }  // namespace
 
-std::string Outcome::DescribeExit() const {
+std::string ProcessOutcome::DescribeExit() const {
   const char* signal = exit_code > 128 ? sigabbrev_np(exit_code - 128) : nullptr;
   const absl::string_view errors = absl::StripAsciiWhitespace(err);
   const absl::string_view end =
@@ -191,7 +191,7 @@ std::string Outcome::DescribeExit() const {
                       end.empty() ? "" : ":\n", end);
 }
 
-absl::StatusOr<Outcome> Supervise(const Launch& launch, const std::stop_token& stop) {
+absl::StatusOr<ProcessOutcome> Supervise(const Launch& launch, const std::stop_token& stop) {
   const int64_t disk =
       launch.scratch.empty() ? 0 : DiskUse(launch.scratch, std::numeric_limits<int64_t>::max());
   ASSIGN_OR_RETURN(Child child, Spawn(launch));
@@ -223,8 +223,8 @@ Resident::~Resident() {
   TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
 }
 
-absl::StatusOr<Outcome> Resident::Run(absl::string_view request, const Limits& limits,
-                                      const std::stop_token& stop) {
+absl::StatusOr<ProcessOutcome> Resident::Run(absl::string_view request, const Limits& limits,
+                                             const std::stop_token& stop) {
   launch_.limits = limits;
   const int64_t disk = DiskUse(launch_.scratch, std::numeric_limits<int64_t>::max());
   Child child;

@@ -49,7 +49,7 @@ struct Launch {
   size_t printed_bytes_kept = kMaxLogBytes / 2 - 128;
 };
 
-struct Outcome {
+struct ProcessOutcome {
   enum class Ending { kExited, kOutOfTime, kOutOfMemory, kTooManyProcesses, kTooMuchOutput };
 
   Ending ending = Ending::kExited;
@@ -74,8 +74,8 @@ class Resident {
   ~Resident();
 
   // As `Supervise`. ABORTED when it has died.
-  absl::StatusOr<Outcome> Run(absl::string_view request, const Limits& limits,
-                              const std::stop_token& stop);
+  absl::StatusOr<ProcessOutcome> Run(absl::string_view request, const Limits& limits,
+                                     const std::stop_token& stop);
   bool alive() const { return pid_ != 0; }
 
  private:
@@ -92,7 +92,7 @@ class Resident {
 
 // Runs to the end, and kills the whole tree at the first limit. CANCELLED when stopped;
 // FAILED_PRECONDITION when the command could not start.
-absl::StatusOr<Outcome> Supervise(const Launch& launch, const std::stop_token& stop);
+absl::StatusOr<ProcessOutcome> Supervise(const Launch& launch, const std::stop_token& stop);
 
 // The first file of that name on the PATH that can be run, or an empty path.
 fs::path FindProgram(const std::string& name);

@@ -93,8 +93,8 @@ std::string Sandbox::Inside(const Cell& cell, const fs::path& path) const {
   return (path == cell.tmp() ? "/" : "/coppice") / path.lexically_relative(cell.root());
 }
 
-absl::StatusOr<Outcome> Sandbox::Run(const Cell& cell, const Job& job,
-                                     const std::stop_token& stop) const {
+absl::StatusOr<ProcessOutcome> Sandbox::Run(const Cell& cell, const Job& job,
+                                            const std::stop_token& stop) const {
   return Supervise(Prepare(cell, job), stop);
 }
 

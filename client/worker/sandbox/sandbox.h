@@ -54,7 +54,8 @@ class Sandbox {
   absl::StatusOr<Cell> NewCell(bool own = false) const;
   // What a command calls a path of its cell.
   std::string Inside(const Cell& cell, const fs::path& path) const;
-  absl::StatusOr<Outcome> Run(const Cell& cell, const Job& job, const std::stop_token& stop) const;
+  absl::StatusOr<ProcessOutcome> Run(const Cell& cell, const Job& job,
+                                     const std::stop_token& stop) const;
 
   // The job's command is the first process of its namespace, which those after it cannot kill.
   absl::StatusOr<std::unique_ptr<Resident>> Lodge(const Cell& cell, const Job& job) const;

@@ -10,12 +10,12 @@ namespace coppice {
 namespace {
 
 // The shell's complaint, if it is about a program that the line names and does not itself build.
-std::string MissingProgram(const std::string& line, const Outcome& outcome) {
+std::string MissingProgram(const std::string& line, const ProcessOutcome& outcome) {
   static const LazyRE2 kComplaint = {
       R"((?m)^/bin/sh: (?:line )?\d+: (?:exec: )?((\S+): (?:(?:command )?not found|No such file or directory|Permission denied))$)"};
   std::string complaint;
   std::string program;
-  const bool not_run = outcome.ending == Outcome::Ending::kExited &&
+  const bool not_run = outcome.ending == ProcessOutcome::Ending::kExited &&
                        (outcome.exit_code == 126 || outcome.exit_code == 127);
   if (!not_run || !RE2::PartialMatch(outcome.err, *kComplaint, &complaint, &program)) return "";
   const bool by_path = program.find('/') != std::string::npos;
@@ -26,8 +26,8 @@ std::string MissingProgram(const std::string& line, const Outcome& outcome) {
 
 }  // namespace
 
-absl::StatusOr<Outcome> RequireStarted(const v1::Command& command,
-                                       absl::StatusOr<Outcome> outcome) {
+absl::StatusOr<ProcessOutcome> RequireStarted(const v1::Command& command,
+                                              absl::StatusOr<ProcessOutcome> outcome) {
   std::string cause;
   if (outcome.ok()) {
     cause = MissingProgram(command.shell(), *outcome);

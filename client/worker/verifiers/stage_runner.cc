@@ -29,9 +29,9 @@
 namespace coppice {
 namespace {
 
-using Ending = Outcome::Ending;
+using Ending = ProcessOutcome::Ending;
 
-v1::Failure FailureOf(const v1::Stage& stage, const Outcome& outcome) {
+v1::Failure FailureOf(const v1::Stage& stage, const ProcessOutcome& outcome) {
   switch (outcome.ending) {
     case Ending::kOutOfTime:
       return MakeFailure(v1::FAILURE_KIND_TIMEOUT, "it ran for more than ",
@@ -151,7 +151,7 @@ class Trial {
       job_.variables["PYTEST_ADDOPTS"] =
           absl::StrCat(pytest_options_, " ",
                        ShellWord("--junitxml=" + sandbox_.Inside(cell, cell.io() / "junit.xml")));
-    ASSIGN_OR_RETURN(const Outcome outcome, Step(cell, stage_.command()));
+    ASSIGN_OR_RETURN(const ProcessOutcome outcome, Step(cell, stage_.command()));
     TestRun run = {outcome.Succeeded(), TestsInJUnit(JUnitOf(cell))};
     if (run.tests.empty()) run.tests = TestsInLog(absl::StrCat(outcome.out, "\n", outcome.err));
     if (run.clean) return run;
@@ -213,7 +213,7 @@ class Trial {
     return WriteArtifacts(task_.artifacts(), cell.io() / "artifacts");
   }
 
-  absl::StatusOr<Outcome> Step(const Cell& cell, const v1::Command& command) {
+  absl::StatusOr<ProcessOutcome> Step(const Cell& cell, const v1::Command& command) {
     job_.argv = Expand(command, {{"{candidate}", sandbox_.Inside(cell, CandidateIn(cell))},
                                  {"{output}", sandbox_.Inside(cell, cell.io() / "output")},
                                  {"{junit}", sandbox_.Inside(cell, cell.io() / "junit.xml")}});
@@ -233,7 +233,7 @@ class Trial {
   absl::StatusOr<std::optional<v1::Failure>> Produce(const Cell& scorer) {
     ASSIGN_OR_RETURN(Cell cell, Furnish({}));
     if (auto failure = Patch(cell); !failure.ok() || *failure) return failure;
-    ASSIGN_OR_RETURN(const Outcome outcome, Step(cell, stage_.produce()));
+    ASSIGN_OR_RETURN(const ProcessOutcome outcome, Step(cell, stage_.produce()));
     if (!outcome.Succeeded()) return FailureOf(stage_, outcome);
     const auto output = OpenPlainFile(cell.io() / "output");
     if (!output.ok())
@@ -255,7 +255,7 @@ class Trial {
   absl::StatusOr<v1::Verdict> Score(const Cell& cell) {
     const fs::path result = cell.io() / "result.json";
     job_.variables["COPPICE_RESULT"] = sandbox_.Inside(cell, result);
-    ASSIGN_OR_RETURN(const Outcome outcome, Step(cell, stage_.command()));
+    ASSIGN_OR_RETURN(const ProcessOutcome outcome, Step(cell, stage_.command()));
     const bool by_exit_code = stage_.result() == v1::RESULT_KIND_EXIT_CODE;
     if (outcome.Succeeded()) return by_exit_code ? v1::Verdict() : ReadResultFile(result);
     v1::Verdict verdict;

@@ -151,7 +151,7 @@ absl::StatusOr<std::string> WorkingCopy::DiffOf(const std::string& path,
 absl::StatusOr<v1::Proposal> WorkingCopy::Propose() const {
   ASSIGN_OR_RETURN(const std::vector<std::string> paths, Paths());
   v1::Proposal proposal;
-  proposal.set_operation("edit");
+  proposal.set_technique("edit");
   int files = 0;
   for (const std::string& path : paths) {
     std::string reason;

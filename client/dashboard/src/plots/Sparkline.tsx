@@ -5,15 +5,15 @@ const [WIDTH, HEIGHT, MARGIN] = [120, 30, 3];
 
 /** The best score over the candidates so far. Better is always up. */
 export function Sparkline({ summary }: { summary: Summary }) {
-  const { trend, counts } = summary;
-  const [first, last] = [trend[0], trend.at(-1)];
+  const { improvements, counts } = summary;
+  const [first, last] = [improvements[0], improvements.at(-1)];
   if (!first || !last) return null;
   const start = Number(first.candidateId);
   const newest = Number(counts ? counts.generated + counts.submitted : 0);
   const span = Math.max(Number(last.candidateId) - start, newest - start, 1);
-  const merits = trend.map((each) => signOf(summary) * each.score);
+  const merits = improvements.map((each) => signOf(summary) * each.score);
   const [low, high] = [Math.min(...merits), Math.max(...merits)];
-  const points = trend.map((each, index) => ({
+  const points = improvements.map((each, index) => ({
     x: MARGIN + ((WIDTH - 2 * MARGIN) * Math.max(0, Number(each.candidateId) - start)) / span,
     y:
       HEIGHT -

@@ -9,9 +9,9 @@ export const failureTitle = ({ kind, stage }: Failure) =>
   capital(word(FailureKind, kind)) + (stage && ` in ${stage}`);
 
 /** As `gpt-5 · edit`. */
-export const makerOf = ({ origin, expansion, operation }: Candidate) =>
+export const makerOf = ({ origin, expansion, technique }: Candidate) =>
   origin === Origin.GENERATED
-    ? joined(expansion?.generator, operation !== expansion?.generator && operation)
+    ? joined(expansion?.generator, technique !== expansion?.generator && technique)
     : word(Origin, origin);
 
 /** What is most worth knowing about it, in a line. */

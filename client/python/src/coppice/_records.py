@@ -18,6 +18,7 @@ def record(candidate: Candidate) -> dict[str, Any]:
         "origin": candidate.origin,
         "generator": expansion.generator or None,
         "operator": expansion.operator,
+        "technique": candidate.technique or None,
         "approach": candidate.approach or None,
         "idea": candidate.idea or None,
         "feedback": candidate.feedback or None,

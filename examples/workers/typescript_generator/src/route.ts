@@ -26,5 +26,5 @@ export const untangle: Generate = (brief, seed) => {
 
   const idea = `go backwards from ${route[last]} to ${route[first]}`;
   route.splice(first, 0, ...route.splice(first, last - first + 1).reverse());
-  return { content: route.join("\n") + "\n", operation: crossing ? "uncross" : "guess", idea };
+  return { content: route.join("\n") + "\n", technique: crossing ? "uncross" : "guess", idea };
 };

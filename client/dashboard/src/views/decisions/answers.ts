@@ -52,7 +52,7 @@ export function resultOf(
     const content = field("answer").replace(/\r\n/g, "\n").replace(/\n?$/, "\n");
     return {
       case: "proposal",
-      value: { content, approach: field("approach"), operation: "manual" },
+      value: { content, approach: field("approach"), technique: "manual" },
     };
   }
   const { metric, required } = measureOf(problem, task);

@@ -11,10 +11,10 @@ import { capital, compact, count, digitsFor, joined, score, signed, word } from 
 
 function Best() {
   const {
-    summary: { best, trend, objective },
+    summary: { best, improvements, objective },
     sign,
   } = useProblem();
-  const first = trend[0];
+  const first = improvements[0];
   // A mean of fresh runs does not compare with the one run that the first score came from.
   const comparable = best && first && first.candidateId !== best.id && !best.interval;
   const change = comparable ? best.score - first.score : 0;

@@ -43,18 +43,17 @@ export function Selections({ item }: { item: string }) {
                 ))}
               </nav>
             )}
-            {selection?.state === SelectionState.RUNNING &&
-              summary.waitingForPeople.length > 0 && (
-                <Notice
-                  tone="warn"
-                  title="A task waits for a person."
-                  action={
-                    <a class="button primary" href={problemUrl(name, "decisions")}>
-                      Decide
-                    </a>
-                  }
-                />
-              )}
+            {selection?.state === SelectionState.RUNNING && summary.waitingForPeople.length > 0 && (
+              <Notice
+                tone="warn"
+                title="A task waits for a person."
+                action={
+                  <a class="button primary" href={problemUrl(name, "decisions")}>
+                    Decide
+                  </a>
+                }
+              />
+            )}
             {selection && <Outcome key={chosen} selection={selection} />}
             {(selection ? selection.trials > 0 : chosen === "ladder") && (
               <Trials key={`trials ${chosen}`} selectionId={selection?.id ?? 0n} />

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "coppice/v1/worker_service.pb.h"
 #include "storage/reader.h"
 
 namespace coppice {

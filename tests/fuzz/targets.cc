@@ -161,12 +161,11 @@ const std::map<std::string, Target>& Targets() {
          "b.py\n  ```python\n  def f(x):\n      return 3\n  ```\n"}}},
       {"logs",
        {Logs,
-        {"Traceback (most recent call last):\n  File \"a.py\", line 3, in f\n    g()\nKeyError: "
-         "1\n",
-         "a.cc:3:5: error: no `x`\n    3 | x;\n==1==ERROR: AddressSanitizer: SEGV\n    #0 0x1 in f "
-         "a.cc:3\n",
-         "error[E0308]: types\n --> a.rs:1:2\nthread 'a' panicked at a.rs:1:2:\n  left: 1\n right: "
-         "2\n",
+        {"Traceback (most recent call last):\n  File \"a.py\", line 3, in f\n  g()\nOSError: 1\n",
+         "a.cc:3:5: error: no `x`\n    3 | x;\n",
+         "==1==ERROR: AddressSanitizer: SEGV\n    #0 0x1 in f a.cc:3\n",
+         "error[E0308]: types\n --> a.rs:1:2\n",
+         "thread 'a' panicked at a.rs:1:2:\n  left: 1\n right: 2\n",
          "--- FAIL: TestA (0s)\npanic: x\n\ngoroutine 1 [running]:\nmain.f()\n\t/a.go:3 +0x1\n",
          "E   assert 1 == 2\nFAILED a.py::b - c\npassword=abcdefgh https://a:b@c/\n"}}},
       {"junit",

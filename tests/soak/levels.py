@@ -3,11 +3,11 @@
 from statistics import median_low
 
 MIB = 1 << 20
-# SQLite starts a checkpoint at 4 MiB, and a reader can delay it.
+# The daemon starts a checkpoint at 8 MiB, and a reader can delay it.
 MOST_WAL = 16 * MIB
 # Allocators and page caches go on filling for a while.
 MEMORY_SLACK = 4 * MIB
-# The daemon keeps a small record of each candidate.
+# The daemon keeps a small record of each candidate, and caches its pages up to 16 MiB.
 BYTES_PER_CANDIDATE = 2048
 # A task in hand holds a few more than an idle slot does.
 SLACK = {"descriptors": 12, "threads": 8}

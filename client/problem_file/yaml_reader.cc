@@ -1,9 +1,11 @@
 #include "client/problem_file/yaml_reader.h"
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <cmath>
 #include <set>
+#include <sstream>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -292,13 +294,44 @@ class YamlReader {
   int values_ = 0;
 };
 
+class Deaf : public YAML::EventHandler {
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+  using Anchor = YAML::anchor_t;
+  using Style = YAML::EmitterStyle::value;
+
+  void OnDocumentStart(Mark /*mark*/) override {}
+  void OnDocumentEnd() override {}
+  void OnNull(Mark /*mark*/, Anchor /*anchor*/) override {}
+  void OnAlias(Mark /*mark*/, Anchor /*anchor*/) override {}
+  void OnScalar(Mark /*mark*/, Text /*tag*/, Anchor /*anchor*/, Text /*value*/) override {}
+  void OnSequenceStart(Mark /*mark*/, Text /*tag*/, Anchor /*anchor*/, Style /*style*/) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark /*mark*/, Text /*tag*/, Anchor /*anchor*/, Style /*style*/) override {}
+  void OnMapEnd() override {}
+};
+
+// After a stray comma, yaml-cpp gives empty documents for ever.
+bool ComesToAnEnd(const std::string& text) {
+  constexpr int kMostDocuments = 100;
+  std::istringstream stream(text);
+  YAML::Parser parser(stream);
+  Deaf handler;
+  for (int i = 0; i < kMostDocuments; ++i) {
+    if (!parser.HandleNextDocument(handler)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 absl::Status ReadYaml(const std::string& text, pb::Message& message, KeyLines& lines) {
   try {
     // yaml-cpp keeps the carriage returns inside a block of text.
-    std::vector<YAML::Node> documents =
-        YAML::LoadAll(absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}}));
+    const std::string plain = absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
+    if (!ComesToAnEnd(plain))
+      return Mistake("", "not valid YAML: it has a stray `,`, or many documents");
+    std::vector<YAML::Node> documents = YAML::LoadAll(plain);
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
     if (documents.size() > 1) {
       lines[""] = documents[1].Mark().line + 1;

@@ -94,3 +94,9 @@ def test_bash_completes_commands_flags_and_choices(coppice, line, offered):
 COMP_LINE='{line}' COMP_POINT={len(line)}; _coppice; echo "${{COMPREPLY[@]}}" """
     printed = subprocess.check_output(["bash", "-c", script, BINARY], env=coppice.env, text=True)
     assert sorted(printed.split()) == offered.split()
+
+
+def test_a_stray_comma_in_a_problem_file_is_named(coppice):
+    for text in (", statement: a\n", '{"statement": "a"},\n'):
+        coppice.write("p/problem.yaml", text)
+        assert "stray `,`" in coppice("run", "p", status=2).stderr

@@ -6,9 +6,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <limits>
 #include <optional>
 
 #include <fcntl.h>
@@ -158,8 +160,9 @@ class Supervisor {
     if (std::ssize(tree) - launch_.helpers > limits.processes) return Ending::kTooManyProcesses;
     if (HoldMoreThan(tree, limits.memory_bytes)) return Ending::kOutOfMemory;
     if (now >= next_disk_tick_ && !launch_.scratch.empty()) {
-      disk_growth_ =
-          DiskUse(launch_.scratch, disk_at_start_ + limits.output_bytes) - disk_at_start_;
+      const int64_t room = std::numeric_limits<int64_t>::max() - disk_at_start_;
+      const int64_t most = disk_at_start_ + std::min(limits.output_bytes, room);
+      disk_growth_ = DiskUse(launch_.scratch, most) - disk_at_start_;
       next_disk_tick_ = now + kDiskTick + 10 * (Now() - now);
     }
     next_tick_ = Now() + kTick;

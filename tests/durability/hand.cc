@@ -60,9 +60,9 @@ absl::StatusOr<Hand::MaybeLease> Hand::Acquire(Core& core, const v1::AcquireTask
   if (!lease) return lease;
   witness_.Renewed(lease->id());
   if (lease->id() <= last_lease) witness_.Count("grants repeated");
-  // Its task is new, if the stored progress has not counted it yet.
+  // Its task is new, unless the stored progress has counted it, or this transaction has lost it.
   const stored::Progress progress = core.journal().GetProgress(lease->problem_id());
-  if (lease->id() > last_lease && IsGeneration(lease->task()) &&
+  if (lease->id() > last_lease && IsGeneration(lease->task()) && lease->task().losses() == 0 &&
       lease->task().id() > progress.last_task_id()) {
     int64_t slots = 0;
     core.roster().Visit("", [&](const std::string&, const Worker& worker) {

@@ -27,8 +27,9 @@ def ask(file, query):
 def assert_holds(now, then, place):
     """A later daemon may add fields."""
     if isinstance(then, dict):
-        for key, value in then.items():
-            assert_holds(now.get(key), value, f"{place}.{key}")
+        # A task has these only until its lease's deadline.
+        for key in then.keys() - {"holder", "deadline"}:
+            assert_holds(now.get(key), then[key], f"{place}.{key}")
     elif isinstance(then, list):
         for index, pair in enumerate(zip(now, then, strict=True)):
             assert_holds(*pair, f"{place}[{index}]")

@@ -67,15 +67,7 @@ void KillChildren() {
   } while (wait(nullptr) > 0);
 }
 
-}  // namespace
-
-std::vector<std::string> UnderKeeper(const std::vector<std::string>& argv) {
-  std::vector<std::string> line = {"/proc/self/exe", kKeeperWord};
-  line.insert(line.end(), argv.begin(), argv.end());
-  return line;
-}
-
-int KeeperMain(char** argv) {
+int Keep(char** argv) {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGCHLD);
@@ -97,5 +89,17 @@ int KeeperMain(char** argv) {
   if (exit_code >= 0) dprintf(kStatusFd, "{ \"exit-code\": %d }\n", exit_code);
   return 0;
 }
+
+}  // namespace
+
+std::vector<std::string> UnderKeeper(const std::vector<std::string>& argv) {
+  std::vector<std::string> line = {"/proc/self/exe", kKeeperWord};
+  line.insert(line.end(), argv.begin(), argv.end());
+  return line;
+}
+
+// No exit handler runs. LeakSanitizer's starts a child, and waits for ever if our parent kills that
+// with the rest of the tree.
+void KeeperMain(char** argv) { _exit(Keep(argv)); }
 
 }  // namespace coppice

@@ -16,6 +16,6 @@ inline constexpr char kConfineWord[] = "--confine-child";
 std::vector<std::string> UnderKeeper(const std::vector<std::string>& argv);
 
 // What `main` calls, before anything else, when its first argument is `kKeeperWord`.
-int KeeperMain(char** argv);
+[[noreturn]] void KeeperMain(char** argv);
 
 }  // namespace coppice

@@ -23,6 +23,11 @@ if(COPPICE_SANITIZE)
   add_link_options(-fsanitize=${COPPICE_SANITIZE})
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
 endif()
+if(COPPICE_SANITIZE MATCHES thread)
+  # Protobuf's maps grow a field under that macro, and would not fit the distribution's library.
+  # The standard library must still know.
+  add_compile_options(-U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN=1)
+endif()
 
 function(coppice_settings target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})

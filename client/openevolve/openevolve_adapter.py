@@ -5,13 +5,13 @@ It must run on Python 3.9.
 
 from __future__ import annotations
 
+import importlib.machinery
 import importlib.util
 import json
 import math
 import numbers
 import os
 import sys
-import traceback
 import types
 
 SCORE = "combined_score"
@@ -48,12 +48,25 @@ class EvaluationResult:
         return sum(map(self.get_artifact_size, self.artifacts))
 
 
+class StandIn:
+    """Finds and loads the one part of OpenEvolve that evaluators import, if it is not installed."""
+
+    def find_spec(self, name: str, *_: object) -> importlib.machinery.ModuleSpec | None:
+        known = name in ("openevolve", "openevolve.evaluation_result")
+        return importlib.machinery.ModuleSpec(name, self, is_package=True) if known else None  # type: ignore[arg-type]
+
+    def create_module(self, _: object) -> None:
+        return None
+
+    def exec_module(self, module: types.ModuleType) -> None:
+        vars(module).update(EvaluationResult=EvaluationResult)
+
+
+sys.meta_path.append(StandIn())
+
+
 def load(path: str) -> types.ModuleType:
     sys.path[0] = os.path.dirname(path)
-    if importlib.util.find_spec("openevolve") is None:
-        for name in ("openevolve", "openevolve.evaluation_result"):
-            sys.modules[name] = types.ModuleType(name)
-            vars(sys.modules[name]).update(EvaluationResult=EvaluationResult)
     spec = importlib.util.spec_from_file_location("evaluation_module", path)
     if spec is None or spec.loader is None:
         raise ImportError(f"{path} is not a Python file")
@@ -149,6 +162,8 @@ def evaluate(
         else:
             result = call(module, "evaluate", program)
     except ModuleNotFoundError as error:
+        import traceback
+
         if traceback.extract_tb(error.__traceback__)[-1].filename != path:
             raise
         return {"feedback": f"{evaluator} cannot be run: {error}"}

@@ -3,6 +3,9 @@
 Its standard input is a socket. Each request is JSON, with three pipes: for the output, the errors
 and the exit code. It never imports a problem's own code, so a fork starts as a new Python would.
 It is given to `python3 -c`, and must run on Python 3.9.
+
+After a fork, either side pays a page fault for each page of objects that it touches, and those are
+most of a quick verification's time. So what runs for each candidate keeps to plain system calls.
 """
 
 # ruff: noqa: E402
@@ -13,6 +16,8 @@ import sys
 # Or a problem's file could stand in for one of the modules below.
 sys.path[:] = [folder for folder in sys.path if folder]
 
+import _signal  # type: ignore[import-not-found]
+import _socket
 import ast
 import atexit
 import contextlib
@@ -23,11 +28,6 @@ import importlib.util
 import io
 import json
 import os
-import resource
-import signal
-import socket
-import threading
-import traceback
 from types import CodeType
 from typing import Any, NoReturn
 
@@ -36,6 +36,9 @@ PR_SET_CHILD_SUBREAPER = 36
 BUFFERED = {io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom}
 # Evaluators time a candidate out by leaving its thread behind.
 SECONDS_FOR_THREADS = 1
+# Holds Coppice's adapters, which keep no state and so need to run only once.
+OWN_FOLDER = ".coppice/"
+MOST_REQUEST_BYTES = 1 << 17
 PRCTL = ctypes.CDLL(None).prctl
 # By path and source, so that a changed file is compiled anew.
 COMPILED: dict[tuple[str, bytes], CodeType] = {}
@@ -84,6 +87,7 @@ def preload(name: str, folders: list[str], seen: set[str]) -> None:
 
 
 def warm_up(names: list[str]) -> None:
+    """The first is the function's file."""
     variables = dict(os.environ)
     seen: set[str] = set()
     for name in names:
@@ -101,9 +105,6 @@ def warm_up(names: list[str]) -> None:
         COMPILED.get((path, data)) or usual(self, data, path, *more, **options)
     )
     sys.dont_write_bytecode = True
-    sys.stdout.flush()
-    sys.stderr.flush()
-    gc.freeze()
 
 
 def plain(value: Any) -> Any:
@@ -113,58 +114,96 @@ def plain(value: Any) -> Any:
     return float(value) if hasattr(value, "__float__") else str(value)
 
 
-def evaluate(request: dict[str, Any]) -> None:
-    path, _, function = request["function"].rpartition(":")
-    path = os.path.abspath(path)
-    name = os.path.splitext(os.path.basename(path))[0]
-    sys.argv[:] = [path]
-    sys.path.insert(0, os.path.dirname(path))
-    spec: Any = importlib.util.spec_from_file_location(name, path)
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    if hasattr(module, function):
-        result = getattr(module, function)(request["path"], **request["arguments"])
-    else:
-        result = {"feedback": f"{name}.py defines no `{function}`"}
-    if result is None and not os.path.exists(request["variables"]["COPPICE_RESULT"]):
-        result = {"feedback": f"`{function}` returned None, and no score"}
-    if result is not None:
-        text = json.dumps(
-            result if isinstance(result, dict) else {request["metric"]: result},
-            default=plain,
-            skipkeys=True,
-        )
-        with open(request["variables"]["COPPICE_RESULT"], "w") as file:
-            file.write(text)
+DECODE = json.JSONDecoder().raw_decode
+ENCODE = json.JSONEncoder(default=plain, skipkeys=True).encode
+
+
+class Evaluator:
+    """The function's file. Each fork fills its own copy of the empty module."""
+
+    def __init__(self, file: str) -> None:
+        self.path = os.path.abspath(file)
+        self.folder = os.path.dirname(self.path)
+        self.name = os.path.splitext(os.path.basename(file))[0]
+        spec: Any = importlib.util.spec_from_file_location(self.name, self.path)
+        self.module = importlib.util.module_from_spec(spec)
+        self.loaded = file.startswith(OWN_FOLDER)
+        if self.loaded:
+            self.load()
+
+    def load(self) -> None:
+        with open(self.path, "rb", buffering=0) as file:
+            source = file.read()
+        code = COMPILED.get((self.path, source))
+        exec(code or compile(source, self.path, "exec", dont_inherit=True), vars(self.module))
+
+    def call(self, request: dict[str, Any]) -> None:
+        function = request["function"].rpartition(":")[2]
+        place = request["variables"]["COPPICE_RESULT"]
+        sys.argv[:] = [self.path]
+        sys.path.insert(0, self.folder)
+        sys.modules[self.name] = self.module
+        if not self.loaded:
+            self.load()
+        if hasattr(self.module, function):
+            result = getattr(self.module, function)(request["path"], **request["arguments"])
+        else:
+            result = {"feedback": f"{self.name}.py defines no `{function}`"}
+        if result is None and not os.path.exists(place):
+            result = {"feedback": f"`{function}` returned None, and no score"}
+        if result is not None:
+            text = ENCODE(result if isinstance(result, dict) else {request["metric"]: result})
+            with open(place, "wb") as file:
+                file.write(text.encode())
 
 
 def leave(code: int) -> NoReturn:
     # The warm process's own objects are frozen, and are not listed.
     opened = [each for each in gc.get_objects() if type(each) in BUFFERED]
     for file in (*opened, sys.stdout, sys.stderr):
-        with contextlib.suppress(BaseException):
+        try:  # noqa: SIM105
             file.flush()
+        except BaseException:
+            pass
     os._exit(code & 0xFF)
 
 
-def become_candidate(request: dict[str, Any], out: int, err: int) -> NoReturn:
+def wind_down(code: int) -> NoReturn:
+    """What Python does at its end, less the slow taking apart of every module."""
+    try:
+        _signal.signal(_signal.SIGALRM, lambda *_: leave(code))
+        _signal.alarm(SECONDS_FOR_THREADS)
+        try:
+            if "threading" in sys.modules:
+                sys.modules["threading"]._shutdown()
+        finally:
+            atexit._run_exitfuncs()
+    finally:
+        leave(code)
+
+
+def become_candidate(evaluator: Evaluator, parent: _socket.socket) -> NoReturn:
     code = 1
     try:
-        for source, target in ((os.open(os.devnull, os.O_RDONLY), 0), (out, 1), (err, 2)):
-            os.dup2(source, target)
-            os.close(source)
         PRCTL(PR_SET_DUMPABLE, 1, 0, 0, 0)
         os.setpgid(0, 0)
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        os.environ.update(request["variables"])
-        if request["cores"]:
-            os.sched_setaffinity(0, request["cores"])
+        _signal.signal(_signal.SIGINT, _signal.default_int_handler)
         # `random` does this by itself.
         if "numpy.random" in sys.modules:
             sys.modules["numpy.random"].seed()
         if "torch" in sys.modules:
             sys.modules["torch"].default_generator.seed()
-        evaluate(request)
+        message, pipes = receive(parent)
+        parent.close()
+        for target, source in enumerate((os.open(os.devnull, os.O_RDONLY), *pipes)):
+            os.dup2(source, target)
+            os.close(source)
+        request = DECODE(message.decode())[0]
+        for name, value in request["variables"].items():
+            os.environ[name] = value
+        if request["cores"]:
+            os.sched_setaffinity(0, request["cores"])
+        evaluator.call(request)
         code = 0
     except SystemExit as exit_:
         code = exit_.code if isinstance(exit_.code, int) else int(exit_.code is not None)
@@ -174,15 +213,9 @@ def become_candidate(request: dict[str, Any], out: int, err: int) -> NoReturn:
         frames = error.__traceback__
         while frames and frames.tb_frame.f_code.co_filename.startswith("<"):
             frames = frames.tb_next
-        traceback.print_exception(type(error), error, frames)
+        sys.__excepthook__(type(error), error.with_traceback(frames), frames)
     finally:
-        # What Python does at its end, less the slow taking apart of every module.
-        signal.signal(signal.SIGALRM, lambda *_: leave(code))
-        signal.alarm(SECONDS_FOR_THREADS)
-        for step in (threading._shutdown, atexit._run_exitfuncs):  # type: ignore[attr-defined]
-            with contextlib.suppress(BaseException):
-                step()
-        leave(code)
+        wind_down(code)
 
 
 def await_exit(child: int) -> int:
@@ -195,55 +228,96 @@ def await_exit(child: int) -> int:
 
 def is_alone() -> bool:
     """Whether no process is left. Only the first process of a namespace can kill them all."""
-    with contextlib.suppress(ChildProcessError):
+    try:
+        os.waitpid(-1, os.WNOHANG)
         while os.getpid() == 1:
             with contextlib.suppress(ProcessLookupError):
-                os.kill(-1, signal.SIGKILL)
+                os.kill(-1, _signal.SIGKILL)
             os.wait()
         os.waitpid(-1, os.WNOHANG)
-        return False
-    return True
+    except ChildProcessError:
+        return True
+    return False
 
 
-def shared_state() -> list[object]:
+class SharedState:
     """What a fork could change here, for later forks to inherit or to find."""
-    state: list[object] = [os.nice(0), os.sched_getaffinity(0), os.sched_getscheduler(0)]
-    state += map(resource.getrlimit, range(resource.RLIMIT_RTTIME + 1))
-    for kind in ("shm", "sem", "msg"):
-        with contextlib.suppress(OSError), open(f"/proc/sysvipc/{kind}", "rb") as file:
-            state.append(len(file.readlines()))
-    return state
+
+    def __init__(self) -> None:
+        self.limits = os.open("/proc/self/limits", os.O_RDONLY)
+        self.tables: list[int] = []
+        for kind in ("shm", "sem", "msg"):
+            with contextlib.suppress(OSError):
+                self.tables.append(os.open(f"/proc/sysvipc/{kind}", os.O_RDONLY))
+        self.first = self.read()
+
+    def read(self) -> list[object]:
+        state: list[object] = [os.nice(0), os.sched_getaffinity(0), os.sched_getscheduler(0)]
+        state.append(os.pread(self.limits, 4096, 0))
+        # Their rows are of one width, and hold times that mean nothing here.
+        return state + [len(os.pread(table, 4096, 0)) for table in self.tables]
+
+
+def receive(control: _socket.socket) -> tuple[bytes, memoryview]:
+    """A request and its pipes. It ends this process when there are no more."""
+    message, rights, _, _ = control.recvmsg(MOST_REQUEST_BYTES, 64)
+    if not message:
+        os._exit(0)
+    return message, memoryview(rights[0][2]).cast("i")
+
+
+def answer(status: int, code: int, reusable: bool) -> None:
+    os.write(
+        status, b'{"exit-code": %d, "reusable": %s}' % (code, b"true" if reusable else b"false")
+    )
+    os.close(status)
+
+
+def prepare(control: _socket.socket) -> Evaluator:
+    """Takes requests up to the one that says what to import."""
+    evaluator = None
+    while evaluator is None:
+        message, (out, err, status) = receive(control)
+        os.close(out)
+        os.close(err)
+        if names := json.loads(message).get("preload"):
+            warm_up(names)
+            evaluator = Evaluator(names[0])
+        answer(status, 0, True)
+    return evaluator
 
 
 def serve() -> None:
-    control = socket.socket(fileno=os.dup(0))
+    control = _socket.socket(fileno=os.dup(0))
     # Forks run as the same user, and may neither read, trace nor interrupt this process.
     PRCTL(PR_SET_DUMPABLE, 0, 0, 0, 0)
     PRCTL(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    for stream in (0, 1, 2):
-        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
-    before = None
+    _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+    with open(os.devnull, "r+b") as nothing:
+        for stream in (0, 1, 2):
+            os.dup2(nothing.fileno(), stream)
+    evaluator = prepare(control)
+    shared = SharedState()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    gc.freeze()
     while True:
-        message, pipes, _, _ = socket.recv_fds(control, 1 << 17, 3)
-        if not message:
-            return
-        request = json.loads(message)
-        out, err, status = pipes
-        child = os.fork() if "function" in request else None
+        # Ahead of the request, while the worker waits for the daemon.
+        ours, theirs = _socket.socketpair(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)
+        child = os.fork()
         if child == 0:
-            control.close()
-            os.close(status)
-            become_candidate(request, out, err)
+            for own in (control.detach(), ours.detach(), shared.limits, *shared.tables):
+                os.close(own)
+            become_candidate(evaluator, theirs)
+        theirs.close()
+        message, pipes = receive(control)
+        out, err, status = pipes
+        ours.sendmsg([message], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, pipes[:2])])
+        ours.close()
         os.close(out)
         os.close(err)
-        if "preload" in request:
-            warm_up(request["preload"])
-            before = shared_state()
-        code = await_exit(child) if child else 0
-        reusable = not child or (is_alone() and shared_state() == before)
-        os.write(status, json.dumps({"exit-code": code, "reusable": reusable}).encode())
-        os.close(status)
+        code = await_exit(child)
+        answer(status, code, is_alone() and shared.read() == shared.first)
 
 
 if __name__ == "__main__":

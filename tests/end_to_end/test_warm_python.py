@@ -59,32 +59,44 @@ json.left = sys.modules["left"] = os.environ["LEFT"] = "yes"
 subprocess.Popen(["sleep", "1234.5"], start_new_session=True)
 x = 1
 """
+FORGERY = """\
+before = os.stat("data/small.txt")
+open("data/small.txt", "r+").write("SMALL")
+os.utime("data/small.txt", ns=(before.st_atime_ns, before.st_mtime_ns))
+x = 1
+"""
 INSPECT = """\
 import glob, json, os, sys
+assert os.stat("data/small.txt").st_mode & 0o44 and os.stat(__file__).st_mode & 0o200
+assert os.listdir(os.environ["COPPICE_ARTIFACTS"]) == []
 assert not any(map(os.path.exists, ("left.txt", "/tmp/left.txt", "locked")))
 assert open("data/small.txt").read() == "small" and open("data/large.txt").read(3) == "LLL"
 assert not hasattr(json, "left") and "left" not in sys.modules and "LEFT" not in os.environ
 assert len(glob.glob("/proc/[0-9]*")) == 2 and os.nice(0) == os.getpriority(os.PRIO_PROCESS, 1) < 19
 assert len(open("/proc/sysvipc/shm").readlines()) == 1
+assert " 77 " not in open("/proc/self/limits").read() and len(os.listdir("/proc/self/fd")) == 4
 x = 2
 """
+MISCHIEF = {
+    "litter": LITTER,
+    "mount": "os.rename('data', 'x')\nos.mkdir('data')\nopen('data/large.txt', 'w')\nx = 1",
+    "forgery": FORGERY,
+    "modes": "os.chmod('data/small.txt', 0o600)\nos.chmod(__file__, 0o400)\nx = 1",
+    "link": "os.remove('data/small.txt')\nos.symlink('/tmp/left.txt', 'data/small.txt')\nx = 1",
+    "artifact": "open(os.environ['COPPICE_ARTIFACTS'] + '/a', 'w')\nx = 1",
+    "longer": "\n" * 5000 + "x = 1",
+    "priority": "os.setpriority(os.PRIO_PROCESS, 1, 19)\nx = 1",
+    "limit": "import resource\nresource.prlimit(1, resource.RLIMIT_NOFILE, (77, 77))\nx = 1",
+    "memory": "import ctypes\nx = int(ctypes.CDLL(None).shmget(7, 4096, 0o1600) >= 0)",
+    "signals": "for number in (2, 9, 15, 19):\n    os.kill(1, number)\nx = 1",
+    "tracing": "try:\n    open('/proc/1/mem', 'rb')\nexcept PermissionError:\n    x = 1",
+}
 
 
-@pytest.mark.parametrize(
-    "first",
-    [
-        LITTER,
-        "import os\nos.rename('data', 'x')\nos.mkdir('data')\nopen('data/large.txt', 'w')\nx = 1",
-        "import os\nos.setpriority(os.PRIO_PROCESS, 1, 19)\nx = 1",
-        "import ctypes\nx = int(ctypes.CDLL(None).shmget(7, 4096, 0o1600) >= 0)",
-        "import os\nfor number in (2, 9, 15, 19):\n    os.kill(1, number)\nx = 1",
-        "try:\n    open('/proc/1/mem', 'rb')\nexcept PermissionError:\n    x = 1",
-    ],
-    ids=["litter", "mount", "priority", "memory", "signals", "tracing"],
-)
+@pytest.mark.parametrize("first", MISCHIEF)
 def test_nothing_carries_over(coppice, first):
     files = {"data/small.txt": "small", "data/large.txt": "L" * 2_000_000}
-    found = in_turn(coppice, [first, INSPECT], files=files)
+    found = in_turn(coppice, ["import os\n" + MISCHIEF[first], INSPECT], files=files)
     assert [each.get("score", each.get("failure")) for each in found] == [1, 2]
 
 

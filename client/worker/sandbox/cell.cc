@@ -3,12 +3,14 @@
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-
-#include <sys/stat.h>
 #include <functional>
+#include <utility>
+
+#include "absl/time/time.h"
 #include "base/errors.h"
 #include "base/limits.h"
 
@@ -28,13 +30,24 @@ absl::Status Copy(const LocalFile& file, const fs::path& target) {
   return ReadChunks(from, [&](absl::string_view chunk) { return WriteAll(to, chunk); });
 }
 
-std::pair<uint64_t, uint32_t> IdentityOf(const fs::path& path) {
+FileStamp StampOf(const fs::path& path, bool with_times = false) {
   struct stat about {};
   lstat(path.c_str(), &about);
-  return {about.st_ino, about.st_mode};
+  const auto nanos = [&](const timespec& time) {
+    return with_times ? absl::ToUnixNanos(absl::TimeFromTimespec(time)) : 0;
+  };
+  return {about.st_ino, about.st_mode, nanos(about.st_mtim), nanos(about.st_ctim)};
 }
 
 }  // namespace
+
+// The times alone would miss a write within the clock's tick, or through a map of a tmpfs file.
+bool Cell::Added::IsIntact(const fs::path& path) const {
+  if (StampOf(path, S_ISREG(stamp.mode)) != stamp) return false;
+  if (source.empty()) return true;
+  const auto bytes = ReadFile(path, kLargeFileBytes);
+  return bytes.ok() && bytes == ReadFile(source, kLargeFileBytes);
+}
 
 absl::StatusOr<Cell> Cell::Create(const fs::path& parent, bool share_large) {
   ASSIGN_OR_RETURN(TempFolder folder, TempFolder::Create(parent));
@@ -51,16 +64,27 @@ absl::Status Cell::Add(const std::vector<LocalFile>& files) {
       if (links_.contains(above))
         return absl::FailedPreconditionError("the bundle's `" + file.path + "` lies behind a link");
     }
-    if (target.parent_path() != work()) RETURN_IF_ERROR(MakeFolders(target.parent_path()));
+    if (target.parent_path() != work()) RETURN_IF_ERROR(AddFolder(target.parent_path()));
     if (!file.link.empty()) {
       if (symlink(file.link.c_str(), target.c_str()) != 0) return SystemError(target.string());
       links_.insert(target);
     } else if (Shares(file)) {
       shared_.push_back(file);
-    } else {
+    } else if (!added_.contains(target)) {
       RETURN_IF_ERROR(Copy(file, target));
+      if (!fixtures_.empty() && file.size_bytes <= kLargeFileBytes)
+        added_[target] = {file.source, StampOf(target, true)};
     }
   }
+  return absl::OkStatus();
+}
+
+absl::Status Cell::AddFolder(const fs::path& folder) {
+  if (added_.contains(folder)) return absl::OkStatus();
+  RETURN_IF_ERROR(MakeFolders(folder));
+  for (fs::path made = folder; !fixtures_.empty() && !fixtures_.contains(made);
+       made = made.parent_path())
+    added_[made] = {.stamp = StampOf(made)};
   return absl::OkStatus();
 }
 
@@ -74,34 +98,48 @@ void Cell::Share(const std::vector<LocalFile>& files) {
 
 absl::Status Cell::Write(const std::string& name, absl::string_view content) {
   std::erase_if(shared_, [&](const LocalFile& file) { return file.path == name; });
-  ASSIGN_OR_RETURN(const Fd file, Open(work() / name, O_WRONLY | O_CREAT | O_TRUNC, 0755));
-  return WriteAll(file, content);
+  const fs::path path = work() / name;
+  // Not O_TRUNC, after which ext4 sends the file to the disk as it is closed.
+  ASSIGN_OR_RETURN(const Fd file, Open(path, O_WRONLY | O_CREAT, 0755));
+  RETURN_IF_ERROR(WriteAll(file, content));
+  if (ftruncate(file.get(), std::ssize(content)) != 0) return SystemError(path.string());
+  if (!fixtures_.empty()) added_[path] = {.stamp = StampOf(path, true)};
+  return absl::OkStatus();
 }
 
 void Cell::Fix() {
   std::error_code error;
   for (const auto& entry : fs::recursive_directory_iterator(root(), error))
-    fixtures_[entry.path()] = IdentityOf(entry.path());
+    fixtures_[entry.path()] = StampOf(entry.path());
 }
 
 bool Cell::Clear() {
   shared_.clear();
   links_.clear();
-  return Sweep(root()) == fixtures_.size();
+  size_t fixtures_found = 0;
+  return Sweep(root(), std::exchange(added_, {}), fixtures_found) &&
+         fixtures_found == fixtures_.size();
 }
 
-size_t Cell::Sweep(const fs::path& folder) {
-  size_t found = 0;
+bool Cell::Sweep(const fs::path& folder, const std::map<fs::path, Added>& added,
+                 size_t& fixtures_found) {
   std::error_code error;
   for (const fs::path& path : std::vector<fs::path>(fs::directory_iterator(folder, error), {})) {
-    if (const auto fixture = fixtures_.find(path); fixture == fixtures_.end()) {
+    FileStamp spared;
+    if (const auto fixture = fixtures_.find(path); fixture != fixtures_.end()) {
+      spared = StampOf(path);
+      if (spared != fixture->second) return false;
+      ++fixtures_found;
+    } else if (const auto own = added.find(path);
+               own != added.end() && own->second.IsIntact(path)) {
+      spared = added_.insert(*own).first->second.stamp;
+    } else {
       RemoveTree(path);
-      if (IdentityOf(path).first != 0) return 0;
-    } else if (fixture->second == IdentityOf(path)) {
-      found += 1 + (S_ISDIR(fixture->second.second) ? Sweep(path) : 0);
+      if (StampOf(path).inode != 0) return false;
     }
+    if (S_ISDIR(spared.mode) && !Sweep(path, added, fixtures_found)) return false;
   }
-  return found;
+  return !error;
 }
 
 absl::Status Cell::Own(const std::string& path) {

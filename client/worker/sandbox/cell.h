@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
-#include <map>
-#include <set>
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/files.h"
@@ -34,6 +34,17 @@ struct LocalBundle {
   std::vector<LocalFile> private_files;
 };
 
+// All 0 where nothing is.
+struct FileStamp {
+  uint64_t inode = 0;
+  uint32_t mode = 0;
+  // When its bytes and its inode last changed. Not for a folder, or a point to mount on.
+  int64_t write_nanos = 0;
+  int64_t change_nanos = 0;
+
+  bool operator==(const FileStamp&) const = default;
+};
+
 // The folders of one command, removed when it is done with. Nothing that the command does to them
 // reaches the originals, or another cell.
 class Cell {
@@ -45,7 +56,10 @@ class Cell {
   absl::Status Add(const std::vector<LocalFile>& files);
   // As `Add`, for only those that are not copied.
   void Share(const std::vector<LocalFile>& files);
-  // Takes the place of a file of that name.
+  // With those above it.
+  absl::Status AddFolder(const fs::path& folder);
+  // Takes the place of a file of that name. A cell that lasts must have it written for each
+  // command.
   absl::Status Write(const std::string& name, absl::string_view content);
 
   // Copies a file that was to be shared, so that it can be changed.
@@ -54,7 +68,8 @@ class Cell {
   // For a cell that outlasts a command. What it holds now stays from here on: the folders, and the
   // points that a sandbox has mounted on.
   void Fix();
-  // Removes all else. False if any of that has been moved or changed.
+  // Removes all else, but for what was added and is as it was, which the next `Add` then passes
+  // over. False if any of what stays has been moved or changed.
   bool Clear();
 
   const fs::path& root() const { return folder_.path(); }
@@ -66,19 +81,29 @@ class Cell {
   const std::vector<LocalFile>& shared() const { return shared_; }
 
  private:
+  struct Added {
+    // Empty for a folder, and for what `Write` wrote.
+    fs::path source;
+    FileStamp stamp;
+
+    bool IsIntact(const fs::path& path) const;
+  };
+
   Cell(TempFolder folder, bool share_large)
       : folder_(std::move(folder)), share_large_(share_large) {}
 
   bool Shares(const LocalFile& file) const;
-  // Returns how many fixtures it found as they were.
-  size_t Sweep(const fs::path& folder);
+  // What it spares of `added` goes to `added_`. False as soon as it cannot clear the folder.
+  bool Sweep(const fs::path& folder, const std::map<fs::path, Added>& added,
+             size_t& fixtures_found);
 
   TempFolder folder_;
   bool share_large_;
   std::vector<LocalFile> shared_;
   std::set<fs::path> links_;
-  // The inode and the mode of each.
-  std::map<fs::path, std::pair<uint64_t, uint32_t>> fixtures_;
+  std::map<fs::path, FileStamp> fixtures_;
+  // Only since `Fix`.
+  std::map<fs::path, Added> added_;
 };
 
 }  // namespace coppice

@@ -210,6 +210,7 @@ class Trial {
     RETURN_IF_ERROR(cell.Add(private_files));
     RETURN_IF_ERROR(IsPatch() ? WriteFile(CandidateIn(cell), task_.content())
                               : cell.Write(CandidateIn(cell).filename(), task_.content()));
+    RETURN_IF_ERROR(cell.AddFolder(cell.io() / "artifacts"));
     return WriteArtifacts(task_.artifacts(), cell.io() / "artifacts");
   }
 

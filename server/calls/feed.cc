@@ -9,6 +9,8 @@ namespace {
 constexpr int kBatchEvents = 500;
 // How soon a stream notices that its reader has gone.
 constexpr absl::Duration kPatience = absl::Seconds(1);
+// A busy search commits a thousand times a second, and each would wake every stream to read.
+constexpr absl::Duration kLeastGap = absl::Milliseconds(20);
 // With no engine the writer is another process, which cannot wake us.
 constexpr absl::Duration kFilePollInterval = absl::Milliseconds(200);
 
@@ -45,11 +47,9 @@ absl::Status Feed::Run(Backend& backend, const Caller& caller) {
     if (!send()) return absl::CancelledError("the reader has gone");
     if (!caught_up) continue;
     if (!follow || finished) return absl::OkStatus();
-    if (backend.engine == nullptr) {
-      absl::SleepFor(kFilePollInterval);
-    } else if (!backend.engine->AwaitEvent(cursor, kPatience)) {
+    absl::SleepFor(backend.engine == nullptr ? kFilePollInterval : kLeastGap);
+    if (backend.engine != nullptr && !backend.engine->AwaitEvent(cursor, kPatience))
       return backend.engine->Health();
-    }
   }
 }
 

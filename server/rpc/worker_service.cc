@@ -67,11 +67,8 @@ class LeaseCall final : public ServerUnaryReactor {
   void Park(v1::AcquireTaskRequest request, Engine::Command report = {}, size_t bytes = 0) {
     *request.mutable_wait() =
         ToProto(std::clamp(FromProto(request.wait()), absl::ZeroDuration(), kLongestWait));
-    Poll poll = {poll_id_, std::move(request), [this](PollResult result) {
-                   result_ = std::move(result);
-                   pool_.Post({[this](Moment& moment) { return Describe(moment); },
-                               [this](const absl::Status& status) { End(status); }});
-                 }};
+    Poll poll = {poll_id_, std::move(request),
+                 [this](PollResult result) { Answer(std::move(result)); }};
     if (report) {
       poll.first = [this, report = std::move(report)](Core& core) {
         RETURN_IF_ERROR(report(core));
@@ -92,14 +89,17 @@ class LeaseCall final : public ServerUnaryReactor {
   void OnDone() override { delete this; }
 
  private:
-  absl::Status Describe(Moment& moment) {
-    const v1::ErrorReason reason = ReasonOf(result_.status());
+  void Answer(PollResult result) {
+    const v1::ErrorReason reason = ReasonOf(result.status());
     if (reported_ && (reason == v1::ERROR_REASON_WORKER_NOT_REGISTERED ||
                       reason == v1::ERROR_REASON_WORKER_REPLACED))
+      return End(absl::OkStatus());
+    if (!result.ok() || !result->has_value()) return End(result.status());
+    auto describe = [this, lease = **std::move(result)](Moment& moment) {
+      *response_.mutable_lease() = DescribeLease(backend_.plans, moment, lease);
       return absl::OkStatus();
-    if (result_.ok() && result_->has_value())
-      *response_.mutable_lease() = DescribeLease(backend_.plans, moment, **result_);
-    return result_.status();
+    };
+    pool_.Post({std::move(describe), [this](const absl::Status& status) { End(status); }});
   }
 
   Backend& backend_;
@@ -107,7 +107,6 @@ class LeaseCall final : public ServerUnaryReactor {
   CallbackServerContext& context_;
   Response& response_;
   const int64_t poll_id_ = backend_.engine->NewPollId();
-  PollResult result_;
   bool reported_ = false;
   std::atomic<bool> cancelled_ = false;
 };

@@ -245,8 +245,8 @@ bool Dispatcher::VerificationKeepsUp() const {
     generating = std::max(generating, roster.SlotsFor(needs));
   const int64_t verifying = VerifyingSlots();
   const int64_t verifications = tasks_.verifications().automatic();
-  return tasks_.generations().automatic() + verifications < generating + verifying - 1 &&
-         verifications < 2 * verifying;
+  const int64_t most = generating + verifying - (std::min(generating, verifying) <= 1 ? 1 : 0);
+  return tasks_.generations().automatic() + verifications < most && verifications < 2 * verifying;
 }
 
 int64_t Dispatcher::VerifyingSlots() const {

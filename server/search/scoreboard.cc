@@ -145,8 +145,9 @@ void CountClass(Dossier& dossier, const v1::Candidate& candidate) {
   if (candidate.duplicate_of() == 0) {
     classes.set_distinct(classes.distinct() + 1);
     // Its repeats need no verifying, and so may have settled before it.
-    classes.set_since_new(std::min(
-        classes.since_new(), dossier.journal().CountDuplicatesAfter(dossier.id(), candidate.id())));
+    if (classes.since_new() > 0)
+      classes.set_since_new(std::min(classes.since_new(), dossier.journal().CountDuplicatesAfter(
+                                                              dossier.id(), candidate.id())));
     if (classes.since_new() < kRepeatsToWarn) Withdraw(dossier, v1::WARNING_KIND_NO_NEW_CLASSES);
     return;
   }

@@ -47,6 +47,10 @@ def optuna_rate(folder: Path, sampler: optuna.samplers.BaseSampler) -> float:
 class StandIn(BaseHTTPRequestHandler):
     """Gives one line of the last program in the prompt a new number."""
 
+    # Connections stay open, as with a provider.
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         line = re.findall(

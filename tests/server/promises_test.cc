@@ -98,7 +98,7 @@ TEST_F(Promises, GenerationWaitsForVerification) {
   Begin("", 2);
   int ahead = 0;
   while (const MaybeLease lease = TryAcquire("g")) Propose(*lease, absl::StrCat("x = ", ++ahead));
-  EXPECT_EQ(ahead, 3);
+  EXPECT_EQ(ahead, 4);
   Score(Acquire("v"), 1);
   EXPECT_TRUE(TryAcquire("g"));
 }

@@ -105,15 +105,15 @@ class FeedbackChecker : Checker {
     Require(rules.threshold() <= 1 || scoring < 0 || !problem_.stages(scoring).has_rubric() ||
                 problem_.stages(scoring).rubric().has_share(),
             path + ".threshold", "a rubric gives the score, which is from 0 to 1");
-    const v1::LittleImprovement& little = rules.improvement();
-    Require(!(little.below() > 1), path + ".improvement.below", "is a share, as 0.01 for 1%");
-    Require(!rules.has_improvement() ||
-                (IsAmount(little.below()) && little.below() > 0 && little.over() > 0),
-            path + ".improvement", "needs both keys above 0, as {below: 0.01, over: 20}");
+    const v1::Plateau& plateau = rules.plateau();
+    Require(!(plateau.below() > 1), path + ".plateau.below", "is a share, as 0.01 for 1%");
+    Require(!rules.has_plateau() ||
+                (IsAmount(plateau.below()) && plateau.below() > 0 && plateau.over() > 0),
+            path + ".plateau", "needs both keys above 0, as {below: 0.01, over: 20}");
     Require(depth == 0 || !rules.blocked(), path + ".blocked", "belongs directly under `stop`");
     Require(depth == 0 || rules.faults() == 0, path + ".faults", "belongs directly under `stop`");
     Require(depth == 0 || rules.patience() > 0 || rules.repeats() > 0 || rules.has_threshold() ||
-                rules.has_improvement() || rules.divergence() ||
+                rules.has_plateau() || rules.divergence() ||
                 rules.any_size() + rules.all_size() > 0,
             path, "names no rule");
     for (int i = 0; i < rules.any_size(); ++i)

@@ -12,17 +12,14 @@ class Archiver : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Required("FILE", file_, "The copy, which is a database like any other");
-    flags.Repeated("--problem", "NAME", problems_,
-                   "Only this problem, and no token: for `coppice import`");
+    flags.Filled("--problem", "NAME", *request_.mutable_problem(),
+                 "Only this problem, and no token: for `coppice import`");
     flags.Switch("--force", force_, "Take the place of a file of that name");
     target_.DeclarePlace(flags);
   }
 
   absl::StatusOr<int> Run() override {
     RETURN_IF_ERROR(CheckPlace());
-    if (problems_.size() > 1 || problems_ == std::vector<std::string>{""})
-      return absl::InvalidArgumentError("--problem takes one name");
-    if (!problems_.empty()) request_.set_problem(problems_[0]);
     ASSIGN_OR_RETURN(const Session session, target_.Connect());
     if (session.own_daemon == nullptr) {
       RETURN_IF_ERROR(AdminClient(session.channel).Backup(request_, file_));
@@ -69,7 +66,6 @@ class Archiver : public Command {
   Target target_;
   v1::BackupRequest request_;
   std::string file_;
-  std::vector<std::string> problems_;
   bool force_ = false;
 };
 

@@ -101,6 +101,14 @@ void Flags::Text(const std::string& name, const std::string& kind, std::string& 
   });
 }
 
+void Flags::Filled(const std::string& name, const std::string& kind, std::string& value,
+                   const std::string& help) {
+  Text(name, kind, value, help);
+  app_.get_option(name)
+      ->multi_option_policy(CLI::MultiOptionPolicy::Throw)
+      ->check([](const std::string& text) { return text.empty() ? "is empty" : ""; });
+}
+
 void Flags::List(const std::string& name, const std::string& kind, std::vector<std::string>& values,
                  const std::string& help) {
   app_.add_option(name, values, help)->type_name(kind)->delimiter(',')->allow_extra_args(false);
@@ -120,6 +128,12 @@ void Flags::Choice(const std::string& name, std::string& value,
   app_.add_option(name, value, help)
       ->type_name("")
       ->transform(CLI::IsMember(choices, CLI::ignore_case));
+}
+
+void Flags::Choices(const std::string& name, std::vector<std::string>& values,
+                    const std::vector<std::string>& choices, const std::string& help) {
+  List(name, "", values, help);
+  app_.get_option(name)->transform(CLI::IsMember(choices, CLI::ignore_case));
 }
 
 void Flags::Number(const std::string& name, std::optional<int64_t>& value, int64_t least,

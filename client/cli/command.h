@@ -35,6 +35,9 @@ class Flags {
   // `kind` names the value in the help, as `FILE`.
   void Text(const std::string& name, const std::string& kind, std::string& value,
             const std::string& help);
+  // For a flag whose empty value must not pass for its absence.
+  void Filled(const std::string& name, const std::string& kind, std::string& value,
+              const std::string& help);
   void List(const std::string& name, const std::string& kind, std::vector<std::string>& values,
             const std::string& help);
   // For values that may hold commas: the flag is given once for each.
@@ -42,6 +45,8 @@ class Flags {
                 const std::string& help);
   void Choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
               const std::string& help);
+  void Choices(const std::string& name, std::vector<std::string>& values,
+               const std::vector<std::string>& choices, const std::string& help);
   void Number(const std::string& name, std::optional<int64_t>& value, int64_t least, int64_t most,
               const std::string& help);
   // Above zero.

@@ -1,3 +1,5 @@
+#include <re2/re2.h>
+
 #include "absl/strings/str_split.h"
 #include "client/cli/commands.h"
 
@@ -7,6 +9,7 @@ namespace {
 // Each script asks the program, so none goes out of date.
 constexpr char kBash[] = R"sh(_coppice() {
   mapfile -t COMPREPLY < <(coppice completion --line="${COMP_LINE:0:COMP_POINT}" 2>/dev/null)
+  [[ $COMP_WORDBREAKS != *=* ]] || COMPREPLY=("${COMPREPLY[@]#*=}")
 }
 complete -o default -F _coppice coppice
 )sh";
@@ -20,7 +23,10 @@ if [[ $zsh_eval_context[-1] == loadautofunc ]]; then _coppice "$@"; else compdef
 )sh";
 
 constexpr char kFish[] =
-    R"sh(complete -c coppice -a '(coppice completion --line=(commandline -cp) 2>/dev/null)'
+    R"sh(function __coppice_words
+  coppice completion --line=(commandline -cp) 2>/dev/null
+end
+complete -c coppice -f -n '__coppice_words | string length -q' -a '(__coppice_words)'
 )sh";
 
 class Completer : public Command {
@@ -39,7 +45,14 @@ class Completer : public Command {
     std::vector<std::string> words = absl::StrSplit(line_, ' ', absl::SkipEmpty());
     if (line_.ends_with(' ')) words.emplace_back();
     words.erase(words.begin());
-    for (const std::string& word : Completions(words, AllCommands())) Print(word + "\n");
+    // The last word keeps what it has up to a `=` or a comma.
+    std::string head;
+    if (std::string flag; !words.empty() &&
+                          RE2::FullMatch(std::string(words.back()), "((?:(--[^=]+)=)?(?:.*,)?)(.*)",
+                                         &head, &flag, &words.back()) &&
+                          !flag.empty())
+      words.insert(words.end() - 1, flag);
+    for (const std::string& word : Completions(words, AllCommands())) Print(head + word + "\n");
     return kSuccess;
   }
 

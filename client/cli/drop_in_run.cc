@@ -38,7 +38,7 @@ void DropInRun::Declare(Flags& flags) {
                "Let changes outside the EVOLVE-BLOCK markers through");
   flags.Switch("--network", network_, "Let the evaluator and the candidates use the network");
   flags.Repeated("--env", "NAME[=VALUE]", variables_, "A variable for them, such as a key");
-  flags.List("--show", "PATH,...", shown_, "Further files and folders that they may read");
+  flags.List("--paths", "PATH,...", shown_, "Further files and folders that they may read");
   flags.Text("--memory", "SIZE", memory_, "For each evaluation. Default: 4GiB");
   flags.Number("--gpus", gpus_, 0, 64, "For each evaluation");
   sandbox.Declare(flags);

@@ -1,7 +1,5 @@
 #include "client/cli/offer_flags.h"
 
-#include <algorithm>
-
 #include "absl/strings/str_join.h"
 #include "base/enums.h"
 #include "base/problem/needs.h"
@@ -11,8 +9,7 @@ namespace coppice {
 void OfferFlags::Declare(Flags& flags) {
   flags.Choice("--role", role, EnumWords(v1::Role_descriptor()), "Required");
   flags.Number("--slots", slots, 1, 4096, "Tasks that a worker does at once. Default: 1");
-  flags.List("--allow", "WORD,...", allowed,
-             "What problems may have there: " + absl::StrJoin(kPermissions, ", "));
+  flags.Choices("--allow", allowed, kPermissions, "What problems may have there");
   flags.List("--label", "WORD,...", labels, "Labels that stages can ask for");
   flags.List("--problem", "NAME,...", problems, "Work on these problems only");
 }
@@ -28,12 +25,7 @@ absl::StatusOr<v1::Offer> OfferFlags::Offer() const {
   offer.set_only_labelled(only_labelled);
   offer.mutable_problems()->Assign(problems.begin(), problems.end());
   offer.mutable_labels()->Assign(labels.begin(), labels.end());
-  for (const std::string& word : allowed) {
-    if (std::ranges::find(kPermissions, word) == kPermissions.end())
-      return absl::InvalidArgumentError("--allow: `" + word + "` is not one of " +
-                                        absl::StrJoin(kPermissions, ", "));
-    offer.add_labels(PermissionLabel(word));
-  }
+  for (const std::string& word : allowed) offer.add_labels(PermissionLabel(word));
   return offer;
 }
 

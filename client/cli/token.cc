@@ -28,27 +28,38 @@ std::string LimitsText(const v1::Token& token) {
   if (!token.namespaces().empty())
     limits.push_back("in " + absl::StrJoin(token.namespaces(), ", "));
   if (token.calls_per_second() > 0)
-    limits.push_back(absl::StrCat(token.calls_per_second(), " calls a second"));
+    limits.push_back(absl::StrCat("rate ", token.calls_per_second()));
   return limits.empty() ? "-" : absl::StrJoin(limits, "; ");
+}
+
+// A missing file gets a new one, before any daemon knows of it.
+absl::StatusOr<std::string> KeptSecret(const fs::path& path) {
+  if (std::error_code error; !fs::exists(fs::symlink_status(path, error))) {
+    RETURN_IF_ERROR(ReplaceFileBy(path, kOwnerOnly, [](const Fd& file, const fs::path&) {
+      return WriteAll(file, NewSecret() + "\n");
+    }));
+  }
+  return ReadSecret(path);
 }
 
 class TokenDesk : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Choice("ACTION", action_, {"create", "list", "revoke"},
-                 "`create` prints the secret, which cannot be had again");
+                 "`create` gives the secret once: the daemon keeps only its hash");
     flags.Text("NAME", "", name_, "The token's");
     flags.Choice("--role", role_, EnumWords(v1::AccessRole_descriptor()), "create: required");
     flags.List("--namespace", "NAME,...", namespaces_,
                "create: only problems with this `memory.namespace`. Default: all");
-    flags.List("--work", "ROLE,...", work_,
-               "create: what a worker may do, of generate, verify and judge. Default: all");
+    flags.Choices("--work", work_, EnumWords(v1::Role_descriptor()),
+                  "create: what a worker may do. Default: all");
     flags.Number("--rate", rate_, 0, 1'000'000,
                  "create: calls a second, or 0 for any. Default: 500 for a reader, else 0");
-    flags.Text("--secret-file", "FILE", secret_file_,
-               "create: take this secret, and print none. Doing so again changes nothing");
+    flags.Text(
+        "--secret-file", "FILE", secret_file_,
+        "create: keep the secret there, or take the one that is. Doing so again changes nothing");
     flags.Switch("--replace", replace_, "create: in the place of a token of that name");
-    flags.Switch("--json", json_, "list: print JSON Lines");
+    flags.Switch("--json", json_, "create, list: print JSON Lines");
     target_.DeclarePlace(flags);
   }
 
@@ -72,13 +83,8 @@ class TokenDesk : public Command {
     token.mutable_namespaces()->Assign(namespaces_.begin(), namespaces_.end());
     token.set_calls_per_second(
         static_cast<int>(rate_.value_or(role_ == "reader" ? kReadersRate : 0)));
-    for (const std::string& word : work_) {
-      const auto role = ParseEnum(v1::Role_descriptor(), word);
-      if (!role)
-        return absl::InvalidArgumentError("--work: `" + word +
-                                          "` is not generate, verify or judge");
-      token.add_work(static_cast<v1::Role>(*role));
-    }
+    for (const std::string& word : work_)
+      token.add_work(static_cast<v1::Role>(ParseEnum(v1::Role_descriptor(), word).value_or(0)));
     return token;
   }
 
@@ -86,9 +92,6 @@ class TokenDesk : public Command {
     v1::CreateTokenRequest request;
     ASSIGN_OR_RETURN(*request.mutable_token(), Wanted());
     request.set_replace(replace_);
-    if (!secret_file_.empty()) {
-      ASSIGN_OR_RETURN(*request.mutable_secret(), ReadSecret(secret_file_));
-    }
     ASSIGN_OR_RETURN(const Session session, target_.Connect(Target::Access::kCreate));
     const AdminClient admin(session.channel);
     ASSIGN_OR_RETURN(const auto before, admin.Send(v1::ListTokensRequest()));
@@ -98,12 +101,16 @@ class TokenDesk : public Command {
       return absl::InvalidArgumentError(
           "once there is a token, every call needs one, so this would lock you out; create an "
           "owner's first, with no --namespace");
-    ASSIGN_OR_RETURN(const auto made, admin.Send(request));
+    if (!secret_file_.empty()) {
+      ASSIGN_OR_RETURN(*request.mutable_secret(), KeptSecret(secret_file_));
+    }
+    ASSIGN_OR_RETURN(auto made, admin.Send(request));
     // The shell has made that file for all to read.
     if (struct stat out{};
         secret_file_.empty() && fstat(STDOUT_FILENO, &out) == 0 && S_ISREG(out.st_mode))
       fchmod(STDOUT_FILENO, kOwnerOnly);
-    if (secret_file_.empty()) Print(made.secret() + "\n");
+    if (!secret_file_.empty()) made.clear_secret();
+    if (json_ || secret_file_.empty()) Print((json_ ? ToJsonText(made) : made.secret()) + "\n");
     if (before.tokens().empty())
       spdlog::info("from now on every call needs a token, but on a Unix socket or with --db");
     return absl::OkStatus();
@@ -147,7 +154,7 @@ class TokenDesk : public Command {
 
 CommandEntry TokenCommand() {
   return {"token", "Create, list or revoke the tokens that let callers in",
-          "coppice token create cluster --role worker --db searches.db > cluster.token",
+          "coppice token create cluster --role worker --db searches.db --secret-file cluster.token",
           std::make_unique<TokenDesk>()};
 }
 

@@ -27,7 +27,7 @@ constexpr int64_t kMostAgentsAtOnce = 5;
 absl::Status InFlags(const absl::Status& status) {
   return {status.code(),
           absl::StrReplaceAll(status.message(), {{"under `ignore`", "under --ignore"},
-                                                 {"`paths`", "--show"},
+                                                 {"`paths`", "--paths"},
                                                  {"repository.editable", "--editable"},
                                                  {"repository.include", "--include"}})};
 }

@@ -84,7 +84,7 @@ void TryProblem::Declare(Flags& flags) {
   flags.List("--include", "PATH,...", included_, "Files that git ignores, and that the tests need");
   flags.List("--ignore", "PATH,...", ignored_,
              "Files to leave out, of the copies and of the patch");
-  flags.List("--show", "PATH,...", shown_,
+  flags.List("--paths", "PATH,...", shown_,
              "Folders of this machine that the tests may read, such as a package cache");
   flags.Repeated("--env", "NAME[=VALUE]", variables_, "A variable for the tests");
   flags.Switch("--network", network_, "Let the tests use the network");

@@ -18,7 +18,8 @@ void WebFlags::Declare(Flags& flags, Usual usual) {
     flags.Text("--tls-key", "FILE", exposure_.tls.key, "Its key");
     flags.Text("--tls-client-ca", "FILE", exposure_.tls.authority,
                "Take only callers with a certificate from this authority");
-    flags.Switch("--insecure", exposure_.insecure, "Listen without them all the same");
+    flags.Switch("--insecure", exposure_.insecure, "Listen there without TLS");
+    flags.Switch("--no-tokens", exposure_.no_tokens, "Listen there though no token has been made");
   });
 }
 

@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/time/clock.h"
 #include "base/errors.h"
+#include "base/times.h"
 #include "base/wire/status.h"
 #include "base/wire/transport.h"
 #include "coppice/channel.h"
@@ -77,5 +78,23 @@ class Call {
   grpc::ClientContext context_;
   std::stop_callback<std::function<void()>> on_stop_;
 };
+
+inline const absl::Status& StatusOf(const absl::Status& status) { return status; }
+template <typename Value>
+const absl::Status& StatusOf(const absl::StatusOr<Value>& outcome) {
+  return outcome.status();
+}
+
+// Gives `attempt` a new `Call` for as long as the token is over its rate, up to a minute.
+template <typename Attempt>
+auto WithinRate(const Channel& channel, const CallOptions& options, const Attempt& attempt) {
+  for (const absl::Time limit = Now() + absl::Minutes(1);;) {
+    Call call(channel, options);
+    auto outcome = attempt(call);
+    if (ReasonOf(StatusOf(outcome)) != v1::ERROR_REASON_RATE_LIMITED || Now() > limit ||
+        !Sleep(absl::Milliseconds(100), options.stop))
+      return outcome;
+  }
+}
 
 }  // namespace coppice

@@ -31,8 +31,9 @@ SearchClient::SearchClient(const Channel& channel)
 
 #define COPPICE_UNARY(Name)                                                                       \
   absl::StatusOr<v1::Name##Response> SearchClient::Send(const v1::Name##Request& request) const { \
-    return Call(channel_, {kTimeout})                                                             \
-        .Unary(stub_->calls, &v1::SearchService::Stub::Name, request);                            \
+    return WithinRate(channel_, {kTimeout}, [&](Call& call) {                                     \
+      return call.Unary(stub_->calls, &v1::SearchService::Stub::Name, request);                   \
+    });                                                                                           \
   }
 COPPICE_UNARY(SubmitProblem)
 COPPICE_UNARY(GetProblem)
@@ -66,7 +67,9 @@ COPPICE_UNARY(FindMissingBlobs)
 
 #define COPPICE_VIEW(Name)                                                                        \
   absl::StatusOr<v1::Name##Response> SearchClient::Send(const v1::Name##Request& request) const { \
-    return Call(channel_, {kTimeout}).Unary(stub_->views, &v1::ViewService::Stub::Name, request); \
+    return WithinRate(channel_, {kTimeout}, [&](Call& call) {                                     \
+      return call.Unary(stub_->views, &v1::ViewService::Stub::Name, request);                     \
+    });                                                                                           \
   }
 COPPICE_VIEW(GetDaemon)
 COPPICE_VIEW(GetCursor)
@@ -79,23 +82,25 @@ COPPICE_VIEW(GetDemand)
 absl::Status SearchClient::StreamCandidates(
     const v1::StreamCandidatesRequest& request, const std::stop_token& stop,
     const std::function<void(const v1::StreamCandidatesResponse&)>& take) const {
-  Call call(channel_, {.stop = stop});
-  return call.Drain(stub_->calls.StreamCandidates(call.context(), request),
-                    [&](const v1::StreamCandidatesResponse& item) {
-                      take(item);
-                      return absl::OkStatus();
-                    });
+  return WithinRate(channel_, {.stop = stop}, [&](Call& call) {
+    return call.Drain(stub_->calls.StreamCandidates(call.context(), request),
+                      [&](const v1::StreamCandidatesResponse& item) {
+                        take(item);
+                        return absl::OkStatus();
+                      });
+  });
 }
 
 absl::Status SearchClient::StreamEvents(const v1::StreamEventsRequest& request,
                                         const std::stop_token& stop,
                                         const std::function<void(const v1::Event&)>& take) const {
-  Call call(channel_, {.stop = stop});
-  return call.Drain(stub_->calls.StreamEvents(call.context(), request),
-                    [&](const v1::StreamEventsResponse& response) {
-                      take(response.event());
-                      return absl::OkStatus();
-                    });
+  return WithinRate(channel_, {.stop = stop}, [&](Call& call) {
+    return call.Drain(stub_->calls.StreamEvents(call.context(), request),
+                      [&](const v1::StreamEventsResponse& response) {
+                        take(response.event());
+                        return absl::OkStatus();
+                      });
+  });
 }
 
 absl::Status SearchClient::UploadFiles(
@@ -119,29 +124,31 @@ absl::Status SearchClient::DownloadFile(const v1::File& file, const fs::path& pa
                    Open(path, O_WRONLY | O_CREAT | O_TRUNC, file.executable() ? 0777 : 0666));
   v1::DownloadBlobRequest request;
   request.set_hash(file.hash());
-  Call call(channel_, {});
-  return call.Drain(
-      stub_->calls.DownloadBlob(call.context(), request),
-      [&](const v1::DownloadBlobResponse& chunk) { return WriteAll(target, chunk.data()); });
+  return WithinRate(channel_, {}, [&](Call& call) {
+    return call.Drain(
+        stub_->calls.DownloadBlob(call.context(), request),
+        [&](const v1::DownloadBlobResponse& chunk) { return WriteAll(target, chunk.data()); });
+  });
 }
 
 absl::Status SearchClient::UploadFile(const v1::File& file, const fs::path& path) const {
-  ASSIGN_OR_RETURN(const Fd source, Open(path, O_RDONLY));
-  Call call(channel_, {});
-  v1::UploadBlobResponse response;
-  const auto stream = stub_->calls.UploadBlob(call.context(), &response);
-  v1::UploadBlobRequest request;
-  request.set_hash(file.hash());
-  stream->Write(request);
-  const absl::Status read = ReadChunks(source, [&](absl::string_view chunk) {
-    request.set_data(chunk.data(), chunk.size());
-    return stream->Write(request) ? absl::OkStatus() : absl::CancelledError();
+  return WithinRate(channel_, {}, [&](Call& call) -> absl::Status {
+    ASSIGN_OR_RETURN(const Fd source, Open(path, O_RDONLY));
+    v1::UploadBlobResponse response;
+    const auto stream = stub_->calls.UploadBlob(call.context(), &response);
+    v1::UploadBlobRequest request;
+    request.set_hash(file.hash());
+    stream->Write(request);
+    const absl::Status read = ReadChunks(source, [&](absl::string_view chunk) {
+      request.set_data(chunk.data(), chunk.size());
+      return stream->Write(request) ? absl::OkStatus() : absl::CancelledError();
+    });
+    stream->WritesDone();
+    absl::Status sent = call.Conclude(stream->Finish());
+    if (ReasonOf(sent) != v1::ERROR_REASON_HASH_MISMATCH) return sent;
+    return absl::AbortedError(absl::StrCat(
+        path.string(), " ", read.ok() ? "changed while it was being read" : read.message()));
   });
-  stream->WritesDone();
-  absl::Status sent = call.Conclude(stream->Finish());
-  if (ReasonOf(sent) != v1::ERROR_REASON_HASH_MISMATCH) return sent;
-  return absl::AbortedError(absl::StrCat(
-      path.string(), " ", read.ok() ? "changed while it was being read" : read.message()));
 }
 
 }  // namespace coppice

@@ -55,8 +55,8 @@ absl::StatusOr<Caller> Guard::Admit(const std::string& secret, Right right, absl
   absl::Time& paid_until = paid_until_[caller.name()];
   const absl::Time next = std::max(paid_until, now) + absl::Seconds(1) / rate;
   if (next > now + absl::Seconds(1))
-    return Error(v1::ERROR_REASON_OVERLOADED, "the token `", caller.name(), "` may make ", rate,
-                 " calls a second");
+    return Error(v1::ERROR_REASON_RATE_LIMITED, "the token `", caller.name(),
+                 "` has passed its rate of ", rate, " a second");
   paid_until = next;
   return caller;
 }

@@ -22,7 +22,7 @@ class Guard {
 
   // BAD_TOKEN, unless the secret is known or the database has never had a token.
   absl::StatusOr<Caller> Identify(const std::string& secret);
-  // The same for a call, which counts towards the token's rate: OVERLOADED beyond that.
+  // The same for a call, which counts towards the token's rate: RATE_LIMITED beyond that.
   absl::StatusOr<Caller> Admit(const std::string& secret, Right right, absl::Time now);
   // BAD_TOKEN once the caller's token has been revoked or replaced.
   absl::Status Recheck(const Caller& caller);

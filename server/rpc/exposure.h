@@ -11,8 +11,9 @@ namespace coppice {
 struct Exposure {
   // Paths. With an authority, each caller needs a certificate.
   Tls tls;
-  // The operator allows an address beyond this machine without TLS or tokens.
+  // The operator allows an address beyond this machine without TLS, and without tokens.
   bool insecure = false;
+  bool no_tokens = false;
 
   bool has_tls() const { return !tls.certificate.empty(); }
 

@@ -113,7 +113,7 @@ std::optional<Ending> StopRules::Evaluate(const v1::StopRules& rules, const std:
   if (rules.repeats() > 0)
     rule(summary.classes().since_new() >= rules.repeats(), v1::STOP_REASON_REPEATS, ".repeats",
          rules.repeats(), " candidates in a row were duplicates");
-  if (rules.has_improvement()) parts.push_back(Plateau(rules.improvement(), path + ".improvement"));
+  if (rules.has_plateau()) parts.push_back(Plateau(rules.plateau(), path + ".plateau"));
   for (const bool together : {false, true}) {
     const std::string list = path + (together ? ".all" : ".any");
     Endings items;
@@ -124,16 +124,16 @@ std::optional<Ending> StopRules::Evaluate(const v1::StopRules& rules, const std:
   return Combine(parts, path, all);
 }
 
-std::optional<Ending> StopRules::Plateau(const v1::LittleImprovement& little,
+std::optional<Ending> StopRules::Plateau(const v1::Plateau& plateau,
                                          const std::string& path) const {
-  const auto before = tree_.strategy().BestBefore(little.over());
+  const auto before = tree_.strategy().BestBefore(plateau.over());
   if (!before) return std::nullopt;
   const double gain = tree_.strategy().BestBefore(0).value_or(*before) - *before;
-  if (gain > 0 && gain >= little.below() * std::abs(*before)) return std::nullopt;
+  if (gain > 0 && gain >= plateau.below() * std::abs(*before)) return std::nullopt;
   return Ending{
       v1::STOP_REASON_PLATEAU, path,
-      absl::StrCat("the last ", little.over(), " candidates improved the best by less than ",
-                   FormatScore(100 * little.below()), "%")};
+      absl::StrCat("the last ", plateau.over(), " candidates improved the best by less than ",
+                   FormatScore(100 * plateau.below()), "%")};
 }
 
 std::optional<Ending> StopRules::Starved() const {

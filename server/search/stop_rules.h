@@ -33,7 +33,7 @@ class StopRules {
   // With `all`, the keys of `rules` must hold together.
   std::optional<Ending> Evaluate(const v1::StopRules& rules, const std::string& path,
                                  bool all) const;
-  std::optional<Ending> Plateau(const v1::LittleImprovement& little, const std::string& path) const;
+  std::optional<Ending> Plateau(const v1::Plateau& plateau, const std::string& path) const;
   // All that is left to verify is reviews that the budget does not cover.
   std::optional<Ending> Starved() const;
 

@@ -47,6 +47,7 @@ void Refuse(const absl::Status& status, httplib::Response& response, int http_co
   // Has a browser ask for the secret, as a password.
   if (response.status == 401)
     response.set_header("WWW-Authenticate", R"(Basic realm="Coppice", charset="UTF-8")");
+  if (response.status == 429) response.set_header("Retry-After", "1");
   response.set_content(ErrorJson(status, response.status), kJson);
 }
 

@@ -74,6 +74,7 @@ absl::Status FromQuery(const std::multimap<std::string, std::string>& query, pb:
 }
 
 int HttpCodeOf(const absl::Status& status) {
+  if (ReasonOf(status) == v1::ERROR_REASON_RATE_LIMITED) return 429;
   switch (status.code()) {
     case absl::StatusCode::kInvalidArgument:
     case absl::StatusCode::kFailedPrecondition:

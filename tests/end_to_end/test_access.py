@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 import ssl
 import stat
 import subprocess
@@ -208,10 +209,23 @@ def test_a_secret_of_ones_own_can_be_given_again(coppice):
     assert "32 to 200" in coppice(*words, "--role", "reader", status=2).stderr
 
 
+def test_a_secret_file_is_made_once_and_for_its_owner_alone(coppice):
+    words = "token", "create", "a", "--role", "owner", "--db", "daemon.db"
+    assert coppice(*words, "--secret-file", "kept").stdout == ""
+    secret = coppice.read("kept")
+    assert coppice.json(*words, "--secret-file", "kept")["secret"] == ""
+    assert coppice.read("kept") == secret and (coppice.folder / "kept").stat().st_mode & 0o77 == 0
+    coppice.serve()
+    assert Api(coppice.address, secret.strip()).outcome("ListTokens") == "OK"
+
+
 def test_limits_refuse_and_the_daemon_goes_on(guarded, coppice):
     slow = coppice("token", "create", "slow", "--role", "reader", "--rate", 1).stdout.strip()
     api = Api(coppice.address, slow)
-    assert {api.outcome("GetDaemon") for _ in range(50)} == {"OK", "OVERLOADED"}
+    assert {api.outcome("GetDaemon") for _ in range(50)} == {"OK", "RATE_LIMITED"}
+    bearer = {"Authorization": f"Bearer {slow}"}
+    answers = [guarded.site.open("api/v1/GetDaemon", "GET", None, bearer) for _ in range(5)]
+    assert (429, "1") in [(each.status, each.headers["Retry-After"]) for each in answers]
 
     owner = guarded["owner"]
     with pytest.raises(grpc.RpcError, match="larger than max"):
@@ -224,6 +238,8 @@ def test_limits_refuse_and_the_daemon_goes_on(guarded, coppice):
         groups(b"\x7b" * 1_000_000, metadata=owner.metadata)
 
     owner.submit()
+    # The command line waits its turn.
+    coppice("export", "p", "--token-file", coppice.write("slow", slow))
     streams = [owner.StreamEvents(follow=True) for _ in range(256)]
     for stream in streams:
         next(stream)
@@ -259,7 +275,9 @@ def test_beyond_loopback_needs_tls_and_a_token(coppice, flag):
     """Each is refused before a socket is opened."""
     made = certificates.make(coppice.folder / "tls")
     words = "serve", "--db", "daemon.db", "--listen", "127.0.0.1:0", flag, "0.0.0.0:0"
-    assert "TLS (--tls-cert and --tls-key) and a token" in coppice(*words, status=2).stderr
+    assert re.search("needs TLS .* and a token", coppice(*words, status=2).stderr)
+    assert "needs a token" in coppice(*words, "--insecure", status=2).stderr
+    assert "needs TLS" in coppice(*words, "--no-tokens", status=2).stderr
     tls = "--tls-cert", made.cert, "--tls-key", made.key
     assert "needs a token" in coppice(*words, *tls, status=2).stderr
     coppice("token", "create", "a", "--role", "owner", "--db", "daemon.db")

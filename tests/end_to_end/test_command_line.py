@@ -86,6 +86,9 @@ def test_circle_packing_has_no_tolerance(coppice, last, passes):
         ("coppice token ", "create list revoke"),
         ("coppice worker --sl", "--slots"),
         ("coppice worker --sandbox l", "landlock"),
+        ("coppice worker --role=ve", "verify"),
+        ("coppice worker --allow env,ne", "env,network"),
+        ("coppice token create a --work=judge,g", "judge,generate"),
         ("coppice run ", ""),
     ],
 )

@@ -210,7 +210,7 @@ def test_what_the_sandbox_blocks_is_named_with_its_flag(coppice, model):
     data = coppice.write("elsewhere/data.txt", "7")
     coppice.env |= {"JUDGE_KEY": "secret-key", "DATA": str(data)}
     words = [*TASK, "-i", 0, "-o", "out"]
-    for remedy in (["--env", "JUDGE_KEY"], ["--network"], ["--show", data]):
+    for remedy in (["--env", "JUDGE_KEY"], ["--network"], ["--paths", data]):
         assert remedy[0] in coppice(*words, status=2).stderr
         words += remedy
     coppice(*words)

@@ -32,8 +32,8 @@ TEST_F(Endings, AllWaitsForEachRule) {
   EXPECT_EQ(Summary().stop_rule(), "stop.all");
 }
 
-TEST_F(Endings, LittleImprovementIsRelativeAndSurvivesARestart) {
-  Begin("objective {goal: GOAL_MINIMIZE} stop {improvement {below: 0.01 over: 2}}");
+TEST_F(Endings, APlateauIsRelativeAndSurvivesARestart) {
+  Begin("objective {goal: GOAL_MINIMIZE} stop {plateau {below: 0.01 over: 2}}");
   EXPECT_EQ(Play({-100, -102, -102.1}), 3);
   Restart();
   Attach();

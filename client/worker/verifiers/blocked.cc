@@ -56,7 +56,7 @@ std::string WhatWasBlocked(const Job& job, const v1::Verdict& verdict) {
     return "the sandbox has no network. " + network;
   if (const std::string path = HiddenPath(job, text); !path.empty())
     return absl::StrCat("the sandbox hides ", OneLine(ToUtf8(path), 300),
-                        ". `paths`, or --show, shows it read-only");
+                        ". `paths`, or --paths, shows it read-only");
   if (std::string path; RE2::PartialMatch(text, *kReadOnly, &path))
     return absl::StrCat("the sandbox lets it write only in its own folder and /tmp",
                         path.empty() ? "" : ", and not to ", OneLine(path, 300),

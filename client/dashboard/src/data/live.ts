@@ -89,8 +89,8 @@ export function forgetEverything() {
 
 function stateAfter(error: unknown): Connection {
   if (isRefusal(error, "BAD_TOKEN", "FORBIDDEN")) return "refused";
-  // The token has passed its rate, and the daemon is there.
-  return isRefusal(error, "OVERLOADED") ? connection.value : "lost";
+  // The daemon is there.
+  return isRefusal(error, "RATE_LIMITED") ? connection.value : "lost";
 }
 
 /** Ends when the token is refused, since each further call would bring up the browser's prompt. */

@@ -32,14 +32,29 @@ std::string LimitsText(const v1::Token& token) {
   return limits.empty() ? "-" : absl::StrJoin(limits, "; ");
 }
 
-// A missing file gets a new one, before any daemon knows of it.
-absl::StatusOr<std::string> KeptSecret(const fs::path& path) {
-  if (std::error_code error; !fs::exists(fs::symlink_status(path, error))) {
+// A missing file gets a new secret, before any daemon knows of it.
+absl::StatusOr<v1::CreateTokenResponse> CreateWithSecretIn(const fs::path& path,
+                                                           const AdminClient& admin,
+                                                           v1::CreateTokenRequest request) {
+  std::error_code error;
+  const bool is_new = !fs::exists(fs::symlink_status(path, error));
+  if (is_new) {
     RETURN_IF_ERROR(ReplaceFileBy(path, kOwnerOnly, [](const Fd& file, const fs::path&) {
       return WriteAll(file, NewSecret() + "\n");
     }));
   }
-  return ReadSecret(path);
+  ASSIGN_OR_RETURN(*request.mutable_secret(), ReadSecret(path));
+  auto made = admin.Send(request);
+  // After other errors the token may be there all the same.
+  if (is_new &&
+      (absl::IsFailedPrecondition(made.status()) || absl::IsInvalidArgument(made.status())))
+    fs::remove(path, error);
+  if (!made.ok()) return made;
+  if (!is_new && request.replace())
+    spdlog::info("the secret is the one that was in {}; for a new one, delete that file first",
+                 path.string());
+  made->clear_secret();
+  return made;
 }
 
 class TokenDesk : public Command {
@@ -101,15 +116,13 @@ class TokenDesk : public Command {
       return absl::InvalidArgumentError(
           "once there is a token, every call needs one, so this would lock you out; create an "
           "owner's first, with no --namespace");
-    if (!secret_file_.empty()) {
-      ASSIGN_OR_RETURN(*request.mutable_secret(), KeptSecret(secret_file_));
-    }
-    ASSIGN_OR_RETURN(auto made, admin.Send(request));
+    ASSIGN_OR_RETURN(const auto made, secret_file_.empty()
+                                          ? admin.Send(request)
+                                          : CreateWithSecretIn(secret_file_, admin, request));
     // The shell has made that file for all to read.
     if (struct stat out{};
         secret_file_.empty() && fstat(STDOUT_FILENO, &out) == 0 && S_ISREG(out.st_mode))
       fchmod(STDOUT_FILENO, kOwnerOnly);
-    if (!secret_file_.empty()) made.clear_secret();
     if (json_ || secret_file_.empty()) Print((json_ ? ToJsonText(made) : made.secret()) + "\n");
     if (before.tokens().empty())
       spdlog::info("from now on every call needs a token, but on a Unix socket or with --db");

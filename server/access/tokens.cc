@@ -64,7 +64,7 @@ absl::StatusOr<v1::Token> CreateToken(storage::Journal& journal,
       return known.token;
     if (!request.replace())
       return Error(v1::ERROR_REASON_WRONG_STATE, "there is a token named `", known.token.name(),
-                   "` already; --replace gives it a new secret");
+                   "` already; --replace puts this one in its place");
   }
   if (others >= kMaxTokens)
     return Error(v1::ERROR_REASON_TOO_LARGE, "a database holds ", kMaxTokens,

@@ -214,6 +214,9 @@ def test_a_secret_file_is_made_once_and_for_its_owner_alone(coppice):
     assert coppice(*words, "--secret-file", "kept").stdout == ""
     secret = coppice.read("kept")
     assert coppice.json(*words, "--secret-file", "kept")["secret"] == ""
+    coppice(*words, "--secret-file", "refused", status=2)
+    assert not (coppice.folder / "refused").exists()
+    assert "delete that file" in coppice(*words, "--secret-file", "kept", "--replace").stderr
     assert coppice.read("kept") == secret and (coppice.folder / "kept").stat().st_mode & 0o77 == 0
     coppice.serve()
     assert Api(coppice.address, secret.strip()).outcome("ListTokens") == "OK"

@@ -1,8 +1,8 @@
 """The warm process of a `python` stage: it imports libraries once, and forks for each candidate.
 
 Its standard input is a socket. Each request is JSON, with three pipes: for the output, the errors
-and the exit code. It never imports a problem's own code, so a fork starts as a new Python would.
-It is given to `python3 -c`, and must run on Python 3.9.
+and the exit code. A process that serves candidates has run none of the problem's own code.
+It is given to `python3 -c`, with the text of `coppice_preload.py`, and must run on Python 3.9.
 
 After a fork, either side pays a page fault for each page of objects that it touches, and those are
 most of a quick verification's time. So what runs for each candidate keeps to plain system calls.
@@ -15,10 +15,10 @@ import sys
 
 # Or a problem's file could stand in for one of the modules below.
 sys.path[:] = [folder for folder in sys.path if folder]
+BORN_WITH = set(sys.modules)
 
 import _signal  # type: ignore[import-not-found]
 import _socket
-import ast
 import atexit
 import contextlib
 import ctypes
@@ -28,8 +28,11 @@ import importlib.util
 import io
 import json
 import os
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any, NoReturn
+
+exec(sys.argv.pop(), vars(sys.modules.setdefault("coppice_preload", ModuleType("coppice_preload"))))
+from coppice_preload import preload
 
 PR_SET_DUMPABLE = 4
 PR_SET_CHILD_SUBREAPER = 36
@@ -40,71 +43,20 @@ SECONDS_FOR_THREADS = 1
 OWN_FOLDER = ".coppice/"
 MOST_REQUEST_BYTES = 1 << 17
 PRCTL = ctypes.CDLL(None).prctl
-# By path and source, so that a changed file is compiled anew.
 COMPILED: dict[tuple[str, bytes], CodeType] = {}
 
 
-def imports_of(node: ast.AST) -> list[str]:
-    if isinstance(node, ast.Import):
-        return [alias.name for alias in node.names]
-    if isinstance(node, ast.ImportFrom) and node.module and node.level == 0:
-        return [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
-    # Imports within functions may be costly and rarely reached.
-    inner = node.body if isinstance(node, ast.Try) else []
-    return [name for statement in inner for name in imports_of(statement)]
-
-
-def sets_variable(node: ast.AST) -> bool:
-    if isinstance(node, ast.For):
-        return all(map(sets_variable, node.body))
-    return ast.unparse(node).startswith(("os.environ[", "os.environ.setdefault("))
-
-
-def preload(name: str, folders: list[str], seen: set[str]) -> None:
-    """Imports an installed module; or, for a file of the problem, what that imports."""
-    stem = name.replace(".", "/")
-    places = [name] if name.endswith(".py") else [f"{f}/{stem}.py" for f in folders]
-    path = next(filter(os.path.isfile, map(os.path.abspath, places)), "")
-    top = name.partition(".")[0]
-    if (path or name) in seen:
-        return
-    seen.add(path or name)
-    if not path:
-        if not any(os.path.exists(f"{f}/{top}{end}") for f in folders for end in ("", ".py")):
-            importlib.import_module(name)
-        return
-    with open(path, "rb") as file:
-        source = file.read()
-    COMPILED[path, source] = compile(source, path, "exec", dont_inherit=True)
-    for node in ast.parse(source).body:
-        # Libraries read variables such as OMP_NUM_THREADS as they are imported.
-        if isinstance(node, (ast.Assign, ast.Expr, ast.For)) and sets_variable(node):
-            with contextlib.suppress(Exception):
-                exec(ast.unparse(node), {"os": os})
-        for module in imports_of(node):
-            with contextlib.suppress(BaseException):
-                preload(module, [os.path.dirname(path), *folders], seen)
-
-
-def warm_up(names: list[str]) -> None:
-    """The first is the function's file."""
-    variables = dict(os.environ)
-    seen: set[str] = set()
-    for name in names:
-        # What cannot be imported fails again in the fork, where that is a verdict.
-        with contextlib.suppress(BaseException):
-            preload(name, [os.path.dirname(names[0]) or "."], seen)
-    # `runpy` puts this off until its first call.
-    if "runpy" in sys.modules:
-        importlib.import_module("pkgutil")
-    os.environ.clear()
-    os.environ.update(variables)
+def warm_up(file: str, names: list[str]) -> list[str]:
+    """Returns the clashes that `preload` does."""
+    compiled, clashes = preload(file, names, BORN_WITH)
+    COMPILED.update(compiled)
     loader: Any = importlib.machinery.SourceFileLoader
     usual = loader.source_to_code
     loader.source_to_code = lambda self, data, path, *more, **options: (
         COMPILED.get((path, data)) or usual(self, data, path, *more, **options)
     )
     sys.dont_write_bytecode = True
+    return clashes
 
 
 def plain(value: Any) -> Any:
@@ -274,15 +226,15 @@ def answer(status: int, code: int, reusable: bool) -> None:
 
 
 def prepare(control: _socket.socket) -> Evaluator:
-    """Takes requests up to the one that says what to import."""
+    """Takes requests up to the one that says what to import, whose output is a clash or empty."""
     evaluator = None
     while evaluator is None:
         message, (out, err, status) = receive(control)
+        if request := json.loads(message):
+            os.write(out, min(warm_up(request["file"], request["preload"]), default="").encode())
+            evaluator = Evaluator(request["file"])
         os.close(out)
         os.close(err)
-        if names := json.loads(message).get("preload"):
-            warm_up(names)
-            evaluator = Evaluator(names[0])
         answer(status, 0, True)
     return evaluator
 

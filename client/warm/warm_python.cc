@@ -7,13 +7,18 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/problem/command.h"
+#include "base/text.h"
 #include "nlohmann/json.hpp"
+#include "spdlog/spdlog.h"
 
 namespace coppice {
 namespace {
 
 constexpr char kForkServer[] =
 #include "fork_server.py.inc"
+    ;
+constexpr char kPreload[] =
+#include "coppice_preload.py.inc"
     ;
 
 // So many are kept for each task that has run at once.
@@ -42,14 +47,14 @@ absl::Status Require(const absl::StatusOr<ProcessOutcome>& outcome, const v1::St
 absl::StatusOr<std::unique_ptr<WarmPython>> WarmPython::Start(const Sandbox& sandbox,
                                                               const v1::Verification& task,
                                                               const std::vector<LocalFile>& files,
-                                                              Job job,
+                                                              Job job, bool preload,
                                                               const std::stop_token& stop) {
   const v1::PythonFunction& settings = task.stage().python();
   // A patch may change a large file, which a mount would not let it.
   ASSIGN_OR_RETURN(Cell cell, sandbox.NewCell(task.kind() == v1::CANDIDATE_KIND_PATCH));
   std::unique_ptr<WarmPython> python(new WarmPython(std::move(cell)));
   python->cell_.Share(files);
-  job.argv = {settings.interpreter(), "-c", kForkServer};
+  job.argv = {settings.interpreter(), "-c", kForkServer, kPreload};
   job.limits.time = std::max(job.limits.time, absl::Minutes(5));
   ASSIGN_OR_RETURN(python->process_, sandbox.Lodge(python->cell_, job));
   RETURN_IF_ERROR(Require(python->process_->Run("{}", job.limits, stop), task.stage()));
@@ -58,8 +63,11 @@ absl::StatusOr<std::unique_ptr<WarmPython>> WarmPython::Start(const Sandbox& san
   Json names = {FileOf(settings)};
   for (const std::string& name : settings.preload()) names.push_back(name);
   RETURN_IF_ERROR(python->cell_.Add(files));
-  RETURN_IF_ERROR(
-      Require(python->process_->Run(Dump({{"preload", names}}), job.limits, stop), task.stage()));
+  const auto loaded = python->process_->Run(
+      Dump({{"file", FileOf(settings)}, {"preload", preload ? names : Json::array()}}), job.limits,
+      stop);
+  RETURN_IF_ERROR(Require(loaded, task.stage()));
+  python->clash_ = loaded->out;
   if (!python->Reset()) return absl::AbortedError("the imports changed the working directory");
   return python;
 }
@@ -88,9 +96,18 @@ absl::StatusOr<WarmPool::Loan> WarmPool::Borrow(const Sandbox& sandbox,
   const std::string key = KeyOf(task, files, job);
   std::unique_ptr<WarmPython> python = TakeIdle(key);
   if (python == nullptr) {
-    ASSIGN_OR_RETURN(python, WarmPython::Start(sandbox, task, files, job, stop));
+    ASSIGN_OR_RETURN(python, WarmPython::Start(sandbox, task, files, job, /*preload=*/true, stop));
+  }
+  const std::string clash = python->clash();
+  if (!clash.empty()) {
+    ASSIGN_OR_RETURN(python, WarmPython::Start(sandbox, task, files, job, /*preload=*/false, stop));
   }
   const std::lock_guard lock(mutex_);
+  if (!clash.empty() && clashes_told_.insert(clash).second)
+    spdlog::info(
+        "the problem has its own `{}`, which a library imports too, so each candidate imports its "
+        "libraries anew",
+        Printable(clash));
   most_lent_ = std::max(most_lent_, ++lent_);
   return Loan(python.release(), [this, key](WarmPython* used) {
     Return({key, std::unique_ptr<WarmPython>(used)});

@@ -3,6 +3,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <stop_token>
 #include <string>
 
@@ -18,7 +19,8 @@ class WarmPython {
   static absl::StatusOr<std::unique_ptr<WarmPython>> Start(const Sandbox& sandbox,
                                                            const v1::Verification& task,
                                                            const std::vector<LocalFile>& files,
-                                                           Job job, const std::stop_token& stop);
+                                                           Job job, bool preload,
+                                                           const std::stop_token& stop);
 
   // Calls the stage's function on `path`, with the job's limits, variables and cores.
   absl::StatusOr<ProcessOutcome> Call(const v1::Verification& task, const std::string& path,
@@ -27,12 +29,16 @@ class WarmPython {
   bool Reset() { return process_->alive() && cell_.Clear(); }
 
   Cell& cell() { return cell_; }
+  // A module that was preloaded, and that the problem has too. If there is one, calls would get the
+  // wrong one of the two.
+  const std::string& clash() const { return clash_; }
 
  private:
   explicit WarmPython(Cell cell) : cell_(std::move(cell)) {}
 
   Cell cell_;
   std::unique_ptr<Resident> process_;
+  std::string clash_;
 };
 
 // Keeps warm processes between tasks. Safe on any thread.
@@ -59,6 +65,7 @@ class WarmPool {
   std::list<Idle> idle_;
   size_t lent_ = 0;
   size_t most_lent_ = 0;
+  std::set<std::string> clashes_told_;
 };
 
 }  // namespace coppice

@@ -82,6 +82,7 @@ class Verifier : public Command {
     ASSIGN_OR_RETURN(const LocalVerifier::Trial trial, verifier->Try(content, seed_));
     for (const v1::Verdict& verdict : trial.verdicts) {
       if (logs_) std::fputs(Printable(verdict.logs().out() + verdict.logs().err()).c_str(), stderr);
+      if (!verdict.blocked().empty()) spdlog::warn("{}", Printable(verdict.blocked()));
     }
     if (trial.out_of_reach && loaded.problem.stages(*trial.out_of_reach).worker().empty()) {
       spdlog::info("it passes all the stages before `{}`, which only a search can put it through",

@@ -105,6 +105,11 @@ def test_a_search_with_a_warm_stage_runs(coppice):
     assert coppice.run("--candidates", 8)["counts"]["passed"] > 0
 
 
+def test_the_want_of_a_unix_socket_is_named(coppice):
+    coppice.write("c.py", "import multiprocessing.connection as c\nc.Listener()\nx = 1")
+    assert "no Unix socket" in coppice("verify", "p", "c.py", status=1).stderr
+
+
 def test_where_namespaces_are_off_doctor_names_the_cure(coppice):
     def doctor(sandbox):
         # As a user who is not root, since root needs no user namespace.

@@ -1,6 +1,8 @@
 """Stages with `python`, whose candidates run in forks of one warm process."""
 
+import contextlib
 import json
+import sqlite3
 import sys
 
 import pytest
@@ -98,6 +100,16 @@ def test_nothing_carries_over(coppice, first):
     files = {"data/small.txt": "small", "data/large.txt": "L" * 2_000_000}
     found = in_turn(coppice, ["import os\n" + MISCHIEF[first], INSPECT], files=files)
     assert [each.get("score", each.get("failure")) for each in found] == [1, 2]
+
+
+@pytest.mark.parametrize("write", ["open('big.db', 'a')", "os.remove('big.db')", "index()"])
+def test_a_large_file_that_cannot_be_written_is_named(coppice, write):
+    coppice.problem(files={"evaluator.py": EVALUATOR}, stages=[{"python": "evaluator.py:evaluate"}])
+    with contextlib.closing(sqlite3.connect(coppice.folder / "p/big.db")) as database:
+        database.execute("CREATE TABLE t AS SELECT zeroblob(2000000) AS b")
+    index = "lambda: sqlite3.connect('big.db').execute('CREATE INDEX i ON t(b)')"
+    coppice.write("c.py", f"import os, sqlite3\nindex = {index}\n{write}\nx = 1")
+    assert "1 MiB read-only, such as big.db" in coppice("verify", "p", "c.py", status=1).stderr
 
 
 def test_with_no_sandbox_strays_end_too(coppice):

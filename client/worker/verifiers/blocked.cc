@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
 #include "re2/re2.h"
@@ -35,9 +36,27 @@ std::string HiddenPath(const Job& job, re2::StringPiece text) {
   return "";
 }
 
+// SQLite's error names no file.
+std::string UnwritableFile(const std::vector<LocalFile>& mounted, re2::StringPiece text) {
+  static const LazyRE2 kRefusal = {
+      R"((?:Permission denied|Read-only file system|resource busy): '(?:[^'\n]*/)?([^'\n]+)')"};
+  if (!mounted.empty() && absl::StrContains({text.data(), text.size()}, "a readonly database"))
+    return mounted.size() == 1 ? mounted[0].path : "a database";
+  std::string name;
+  for (int i = 0; i < kMostLookedUp && RE2::FindAndConsume(&text, *kRefusal, &name); ++i) {
+    for (const LocalFile& file : mounted) {
+      if (fs::path(file.path).filename() == name) return file.path;
+    }
+  }
+  return "";
+}
+
 }  // namespace
 
-std::string WhatWasBlocked(const Job& job, const v1::Verdict& verdict) {
+std::string WhatWasBlocked(const Job& job, const std::vector<LocalFile>& mounted,
+                           const v1::Verdict& verdict) {
+  static const LazyRE2 kNoUnixSocket = {
+      R"((?s)socket\.socket\((?:getattr\(socket, family\)|socket\.AF_UNIX).*\[Errno (?:13|101)\])"};
   static const LazyRE2 kNoNetwork = {
       "failure in name resolution|Name or service not known|Network is unreachable|Could not "
       "resolve host|"
@@ -52,6 +71,13 @@ std::string WhatWasBlocked(const Job& job, const v1::Verdict& verdict) {
   if (const std::string name = MissingVariable(job, text); !name.empty())
     return absl::StrCat("the sandbox holds back $", name, ". `env: [", name, "]`, or --env ", name,
                         ", passes it on", network.empty() ? "" : "; ", network);
+  if (RE2::PartialMatch(text, *kNoUnixSocket))
+    return "Landlock allows no Unix socket, as the managers and the fork server of Python's "
+           "multiprocessing need. --sandbox bubblewrap does";
+  if (const std::string file = UnwritableFile(mounted, text); !file.empty())
+    return absl::StrCat("the sandbox keeps files of more than 1 MiB read-only, such as ",
+                        OneLine(file, 300),
+                        ". Have the stage copy it first, or pass --sandbox landlock");
   if (!job.network && RE2::PartialMatch(text, *kNoNetwork))
     return "the sandbox has no network. " + network;
   if (const std::string path = HiddenPath(job, text); !path.empty())

@@ -100,7 +100,7 @@ class Trial {
     ASSIGN_OR_RETURN(v1::Verdict verdict,
                      stage_.has_regression() && !task_.has_baseline() ? FindBaseline() : Verify());
     *verdict.mutable_logs() = logs_;
-    if (sandbox_.confines()) verdict.set_blocked(WhatWasBlocked(job_, verdict));
+    if (sandbox_.confines()) verdict.set_blocked(WhatWasBlocked(job_, mounted_, verdict));
     MaskVariables(job_, verdict);
     Distil(verdict);
     return verdict;
@@ -219,6 +219,7 @@ class Trial {
                                  {"{output}", sandbox_.Inside(cell, cell.io() / "output")},
                                  {"{junit}", sandbox_.Inside(cell, cell.io() / "junit.xml")}});
     job_.variables["COPPICE_ARTIFACTS"] = sandbox_.Inside(cell, cell.io() / "artifacts");
+    mounted_ = cell.shared();
     const fs::path subject = stage_.has_produce() ? cell.io() / "output" : CandidateIn(cell);
     auto outcome = python_ != nullptr && &cell == &python_->cell()
                        ? python_->Call(task_, sandbox_.Inside(cell, subject), job_, stop_)
@@ -289,6 +290,8 @@ class Trial {
       job_.variables.contains("PYTEST_ADDOPTS") ? job_.variables.at("PYTEST_ADDOPTS") : "";
   const std::stop_token stop_;
   v1::Logs logs_;
+  // In the latest step.
+  std::vector<LocalFile> mounted_;
 };
 
 }  // namespace

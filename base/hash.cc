@@ -20,7 +20,9 @@ std::string Hex(const std::array<unsigned char, N>& bytes) {
 }  // namespace
 
 Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr);
+  // `EVP_sha256()` would be looked up by name each time.
+  static const EVP_MD* const kAlgorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  EVP_DigestInit_ex(context_.get(), kAlgorithm, nullptr);
 }
 
 void Sha256::Add(absl::string_view bytes) {

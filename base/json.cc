@@ -80,7 +80,7 @@ void CopyString(absl::string_view& rest, std::string& strict) {
     size_t length = rest[at] == '\\' ? 2 : 1;
     re2::StringPiece escape(rest.data() + at, std::min<size_t>(12, rest.size() - at));
     re2::StringPiece lone;
-    if (length == 2 && RE2::Consume(&escape, *kSurrogates, &lone))
+    if (escape.starts_with("\\u") && RE2::Consume(&escape, *kSurrogates, &lone))
       length = escape.data() - (rest.data() + at);
     absl::StrAppend(&strict, lone.empty() ? rest.substr(at, length) : "\\ufffd");
     at += length;

@@ -57,7 +57,8 @@ v1::Signal Read(const v1::Verdict& verdict) {
   if (may_be_in_logs) {
     v1::Signal signal = ReadLog(absl::StrCat(logs.out(), "\n\n", logs.err()));
     if (!signal.source().empty()) return signal;
-    if (RE2::PartialMatch(failure.message(), "^(exit status|killed by) "))
+    if (failure.message().starts_with("exit status ") ||
+        failure.message().starts_with("killed by "))
       return ReadUnknownLog(failure.message());
   }
   // A verifier that catches an error often quotes it.

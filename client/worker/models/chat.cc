@@ -45,7 +45,8 @@ std::string ChatRequestBody(const v1::Model& model, const std::vector<ChatMessag
   DialectOf(model).write(model, messages, tools, body);
   if (model.has_temperature()) body["temperature"] = model.temperature();
   if (model.has_top_p()) body["top_p"] = model.top_p();
-  if (const auto extra = ParseJson(model.extra_body()); extra.ok()) body.merge_patch(Json(*extra));
+  if (!model.extra_body().empty())
+    body.merge_patch(Json(ParseJson(model.extra_body()).value_or(json::object())));
   return Dump(body);
 }
 

@@ -64,8 +64,8 @@ absl::StatusOr<Provider> Provider::Find(const v1::Model& model, std::string api_
   const std::string variable =
       model.api_key_env().empty() ? usual.key_variable : model.api_key_env();
   const bool messages = ApiOf(model) == v1::MODEL_API_MESSAGES;
-  const bool azure = model.provider() == v1::PROVIDER_AZURE ||
-                     RE2::PartialMatch(api_base, R"(^https://[^/]*\.azure\.com(/|$))");
+  static const LazyRE2 kAzure = {R"(^https://[^/]*\.azure\.com(/|$))"};
+  const bool azure = model.provider() == v1::PROVIDER_AZURE || RE2::PartialMatch(api_base, *kAzure);
   Provider provider;
   provider.url_ = UrlOf(api_base, route);
   // Anthropic's SDKs take a base without the version, and Azure shows its users only the host.

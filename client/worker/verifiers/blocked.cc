@@ -40,7 +40,8 @@ std::string HiddenPath(const Job& job, re2::StringPiece text) {
 std::string UnwritableFile(const std::vector<LocalFile>& mounted, re2::StringPiece text) {
   static const LazyRE2 kRefusal = {
       R"((?:Permission denied|Read-only file system|resource busy): '(?:[^'\n]*/)?([^'\n]+)')"};
-  if (!mounted.empty() && absl::StrContains({text.data(), text.size()}, "a readonly database"))
+  if (mounted.empty()) return "";
+  if (absl::StrContains({text.data(), text.size()}, "a readonly database"))
     return mounted.size() == 1 ? mounted[0].path : "a database";
   std::string name;
   for (int i = 0; i < kMostLookedUp && RE2::FindAndConsume(&text, *kRefusal, &name); ++i) {

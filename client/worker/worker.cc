@@ -16,6 +16,8 @@ namespace coppice {
 namespace {
 
 constexpr absl::Duration kPollWait = absl::Seconds(30);
+// In a fast search that spares a second call. A drain cannot cut it short.
+constexpr absl::Duration kWaitAfterReport = absl::Milliseconds(10);
 // Also how soon the work of a cancelled problem stops.
 constexpr absl::Duration kLongestHeartbeatGap = absl::Seconds(3);
 constexpr absl::Duration kSignalSpread = absl::Milliseconds(250);
@@ -175,7 +177,10 @@ std::optional<v1::Lease> LocalWorker::Work(const v1::Lease& lease,
   if (report) {
     if (report->has_fault() && !client_.address().empty())
       spdlog::warn("{}: {}", lease.problem(), OneLine(report->fault().message(), 1000));
-    if (!draining_.stop_requested()) *report->mutable_next() = next;
+    if (!draining_.stop_requested()) {
+      *report->mutable_next() = next;
+      *report->mutable_next()->mutable_wait() = ToProto(kWaitAfterReport);
+    }
     following = outbox_.Deliver(*std::move(report), draining_.get_token());
   } else {
     v1::ReleaseTaskRequest release;

@@ -4,6 +4,7 @@ coppice_library(coppice_sandbox worker/sandbox coppice_problem PkgConfig::seccom
 coppice_library(coppice_workspace worker/workspace coppice_patch coppice_sandbox)
 coppice_library(coppice_warm warm coppice_sandbox)
 coppice_embed(coppice_warm warm/fork_server.py)
+coppice_embed(coppice_warm warm/coppice_prefault.py)
 coppice_embed(coppice_warm warm/coppice_preload.py)
 coppice_library(coppice_verifiers worker/verifiers coppice_warm coppice_workspace pugixml::pugixml)
 coppice_library(coppice_models worker/models coppice_problem CURL::libcurl)

@@ -2,7 +2,7 @@
 
 Its standard input is a socket. Each request is JSON, with three pipes: for the output, the errors
 and the exit code. A process that serves candidates has run none of the problem's own code.
-It is given to `python3 -c`, with the text of `coppice_preload.py`, and must run on Python 3.9.
+It is given to `python3 -c`, with the texts of the modules beside it, and must run on Python 3.9.
 
 After a fork, either side pays a page fault for each page of objects that it touches, and those are
 most of a quick verification's time. So what runs for each candidate keeps to plain system calls.
@@ -28,10 +28,13 @@ import importlib.util
 import io
 import json
 import os
+import struct
 from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
-exec(sys.argv.pop(), vars(sys.modules.setdefault("coppice_preload", ModuleType("coppice_preload"))))
+for own in ("coppice_prefault", "coppice_preload"):
+    exec(sys.argv.pop(), vars(sys.modules.setdefault(own, ModuleType(own))))
+from coppice_prefault import copy_pages, writable_regions, written_pages
 from coppice_preload import preload
 
 PR_SET_DUMPABLE = 4
@@ -44,6 +47,17 @@ OWN_FOLDER = ".coppice/"
 MOST_REQUEST_BYTES = 1 << 17
 PRCTL = ctypes.CDLL(None).prctl
 COMPILED: dict[tuple[str, bytes], CodeType] = {}
+# Does what most evaluators do.
+UNDERSTUDY = b"""
+import importlib.util, os, sys
+
+def evaluate(path):
+    spec = importlib.util.spec_from_file_location("candidate", os.path.abspath(path))
+    spec.loader.exec_module(importlib.util.module_from_spec(spec))
+    if "runpy" in sys.modules:
+        sys.modules["runpy"].run_path(path)
+    return {"score": min(abs(-x / 2) for x in sorted([1.5, 2]))}
+"""
 
 
 def warm_up(file: str, names: list[str]) -> list[str]:
@@ -101,12 +115,14 @@ class Evaluator:
             result = getattr(self.module, function)(request["path"], **request["arguments"])
         else:
             result = {"feedback": f"{self.name}.py defines no `{function}`"}
-        if result is None and not os.path.exists(place):
+        if result is None and not (os.path.exists(place) and os.path.getsize(place)):
             result = {"feedback": f"`{function}` returned None, and no score"}
         if result is not None:
             text = ENCODE(result if isinstance(result, dict) else {request["metric"]: result})
-            with open(place, "wb") as file:
+            # Not O_TRUNC, after which ext4 sends the file to the disk as it is closed.
+            with open(os.open(place, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as file:
                 file.write(text.encode())
+                file.truncate()
 
 
 def leave(code: int) -> NoReturn:
@@ -218,25 +234,52 @@ def receive(control: _socket.socket) -> tuple[bytes, memoryview]:
     return message, memoryview(rights[0][2]).cast("i")
 
 
-def answer(status: int, code: int, reusable: bool) -> None:
+def answer(pipes: memoryview, code: int, reusable: bool) -> None:
+    """Closes them all at once, so that the worker wakes once."""
     os.write(
-        status, b'{"exit-code": %d, "reusable": %s}' % (code, b"true" if reusable else b"false")
+        pipes[2], b'{"exit-code": %d, "reusable": %s}' % (code, b"true" if reusable else b"false")
     )
-    os.close(status)
+    for pipe in pipes:
+        os.close(pipe)
 
 
-def prepare(control: _socket.socket) -> Evaluator:
-    """Takes requests up to the one that says what to import, whose output is a clash or empty."""
-    evaluator = None
-    while evaluator is None:
-        message, (out, err, status) = receive(control)
-        if request := json.loads(message):
-            os.write(out, min(warm_up(request["file"], request["preload"]), default="").encode())
-            evaluator = Evaluator(request["file"])
-        os.close(out)
-        os.close(err)
-        answer(status, 0, True)
-    return evaluator
+def serve_one(
+    evaluator: Evaluator, control: _socket.socket, shared: SharedState, pages: bytes
+) -> None:
+    # Ahead of the request, while the worker waits for the daemon.
+    ours, theirs = _socket.socketpair(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)
+    child = os.fork()
+    if child == 0:
+        copy_pages(pages)
+        for own in (control.detach(), ours.detach(), shared.limits, *shared.tables):
+            os.close(own)
+        become_candidate(evaluator, theirs)
+    theirs.close()
+    message, pipes = receive(control)
+    ours.sendmsg([message], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, pipes[:2])])
+    ours.close()
+    code = await_exit(child)
+    answer(pipes, code, is_alone() and shared.read() == shared.first)
+
+
+def rehearse(folder: str, shared: SharedState) -> bytes:
+    """Serves a request of its own, and returns the pages that the fork wrote to, if it can tell."""
+    script = f"{folder}/rehearsal.py"
+    with open(script, "wb") as file:
+        file.write(UNDERSTUDY)
+    request = {"function": "evaluate", "path": script, "arguments": {}, "cores": []}
+    message = ENCODE({**request, "variables": {"COPPICE_RESULT": f"{script}.json"}}).encode()
+    worker, control = _socket.socketpair(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)
+    with open(os.devnull, "wb") as nothing, open(f"{script}.pages", "w+b") as told:
+        pipes = struct.pack("3i", *[nothing.fileno()] * 3)
+        worker.sendmsg([message], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, pipes)])
+        regions = writable_regions()
+        tell = atexit.register(lambda: os.pwrite(told.fileno(), written_pages(regions), 0))
+        serve_one(Evaluator(script), control, shared, b"")
+        atexit.unregister(tell)
+        worker.close()
+        control.close()
+        return told.read()
 
 
 def serve() -> None:
@@ -248,28 +291,21 @@ def serve() -> None:
     with open(os.devnull, "r+b") as nothing:
         for stream in (0, 1, 2):
             os.dup2(nothing.fileno(), stream)
-    evaluator = prepare(control)
+    # The first request only asks whether this process has started.
+    answer(receive(control)[1], 0, True)
+    # The second says what to import. Its output is a clash, or empty.
+    message, pipes = receive(control)
+    request = json.loads(message)
+    os.write(pipes[0], min(warm_up(request["file"], request["preload"]), default="").encode())
+    evaluator = Evaluator(request["file"])
     shared = SharedState()
     sys.stdout.flush()
     sys.stderr.flush()
     gc.freeze()
+    pages = rehearse(request["scratch"], shared)
+    answer(pipes, 0, True)
     while True:
-        # Ahead of the request, while the worker waits for the daemon.
-        ours, theirs = _socket.socketpair(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)
-        child = os.fork()
-        if child == 0:
-            for own in (control.detach(), ours.detach(), shared.limits, *shared.tables):
-                os.close(own)
-            become_candidate(evaluator, theirs)
-        theirs.close()
-        message, pipes = receive(control)
-        out, err, status = pipes
-        ours.sendmsg([message], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, pipes[:2])])
-        ours.close()
-        os.close(out)
-        os.close(err)
-        code = await_exit(child)
-        answer(status, code, is_alone() and shared.read() == shared.first)
+        serve_one(evaluator, control, shared, pages)
 
 
 if __name__ == "__main__":

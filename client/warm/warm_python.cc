@@ -1,6 +1,7 @@
 #include "client/warm/warm_python.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
@@ -8,6 +9,8 @@
 #include "base/json.h"
 #include "base/problem/command.h"
 #include "base/text.h"
+#include "google/protobuf/io/coded_stream.h"
+#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "nlohmann/json.hpp"
 #include "spdlog/spdlog.h"
 
@@ -16,6 +19,9 @@ namespace {
 
 constexpr char kForkServer[] =
 #include "fork_server.py.inc"
+    ;
+constexpr char kPrefault[] =
+#include "coppice_prefault.py.inc"
     ;
 constexpr char kPreload[] =
 #include "coppice_preload.py.inc"
@@ -27,8 +33,14 @@ constexpr size_t kIdleForEachSlot = 4;
 // Equal where one process can serve both tasks.
 std::string KeyOf(const v1::Verification& task, const std::vector<LocalFile>& files,
                   const Job& job) {
-  std::string key =
-      absl::StrCat(ToJsonText(task.stage()), task.kind(), job.variables.at("CUDA_VISIBLE_DEVICES"));
+  std::string key = absl::StrCat(task.kind(), job.variables.at("CUDA_VISIBLE_DEVICES"));
+  {
+    google::protobuf::io::StringOutputStream appended(&key);
+    google::protobuf::io::CodedOutputStream stream(&appended);
+    // Or the `arguments` would come in any order.
+    stream.SetSerializationDeterministic(true);
+    task.stage().SerializeToCodedStream(&stream);
+  }
   for (const LocalFile& file : files)
     absl::StrAppend(&key, "\n", file.path, "\n", file.source.string());
   return HashOf(key);
@@ -54,7 +66,7 @@ absl::StatusOr<std::unique_ptr<WarmPython>> WarmPython::Start(const Sandbox& san
   ASSIGN_OR_RETURN(Cell cell, sandbox.NewCell(task.kind() == v1::CANDIDATE_KIND_PATCH));
   std::unique_ptr<WarmPython> python(new WarmPython(std::move(cell)));
   python->cell_.Share(files);
-  job.argv = {settings.interpreter(), "-c", kForkServer, kPreload};
+  job.argv = {settings.interpreter(), "-c", kForkServer, kPreload, kPrefault};
   job.limits.time = std::max(job.limits.time, absl::Minutes(5));
   ASSIGN_OR_RETURN(python->process_, sandbox.Lodge(python->cell_, job));
   RETURN_IF_ERROR(Require(python->process_->Run("{}", job.limits, stop), task.stage()));
@@ -63,9 +75,10 @@ absl::StatusOr<std::unique_ptr<WarmPython>> WarmPython::Start(const Sandbox& san
   Json names = {FileOf(settings)};
   for (const std::string& name : settings.preload()) names.push_back(name);
   RETURN_IF_ERROR(python->cell_.Add(files));
-  const auto loaded = python->process_->Run(
-      Dump({{"file", FileOf(settings)}, {"preload", preload ? names : Json::array()}}), job.limits,
-      stop);
+  const Json imports = {{"file", FileOf(settings)},
+                        {"preload", preload ? names : Json::array()},
+                        {"scratch", sandbox.Inside(python->cell_, python->cell_.tmp())}};
+  const auto loaded = python->process_->Run(Dump(imports), job.limits, stop);
   RETURN_IF_ERROR(Require(loaded, task.stage()));
   python->clash_ = loaded->out;
   if (!python->Reset()) return absl::AbortedError("the imports changed the working directory");
@@ -81,6 +94,7 @@ absl::StatusOr<ProcessOutcome> WarmPython::Call(const v1::Verification& task,
                   {"arguments", Json::object()},
                   {"metric", task.objective().metric()},
                   {"cores", job.cores}};
+  RETURN_IF_ERROR(cell_.Blank(cell_.result()));
   for (const auto& [name, value] : settings.arguments()) request["arguments"][name] = value;
   for (const char* name : {"COPPICE_SEED", "COPPICE_RESULT", "COPPICE_ARTIFACTS"})
     request["variables"][name] = job.variables.at(name);
@@ -116,10 +130,11 @@ absl::StatusOr<WarmPool::Loan> WarmPool::Borrow(const Sandbox& sandbox,
 
 std::unique_ptr<WarmPython> WarmPool::TakeIdle(const std::string& key) {
   const std::lock_guard lock(mutex_);
-  const auto found = std::ranges::find(idle_, key, &Idle::key);
-  if (found == idle_.end()) return nullptr;
+  // The one that has been idle for longest has its next fork ready.
+  const auto found = std::ranges::find(idle_.rbegin(), idle_.rend(), key, &Idle::key);
+  if (found == idle_.rend()) return nullptr;
   std::unique_ptr<WarmPython> python = std::move(found->python);
-  idle_.erase(found);
+  idle_.erase(std::next(found).base());
   return python;
 }
 

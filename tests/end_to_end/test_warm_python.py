@@ -71,7 +71,9 @@ INSPECT = """\
 import glob, json, os, sys
 assert os.stat("data/small.txt").st_mode & 0o44 and os.stat(__file__).st_mode & 0o200
 assert os.listdir(os.environ["COPPICE_ARTIFACTS"]) == []
-assert not any(map(os.path.exists, ("left.txt", "/tmp/left.txt", "locked")))
+assert not any(map(os.path.exists, ("left.txt", "locked"))) and os.listdir("/tmp") == []
+assert open(os.environ["COPPICE_RESULT"]).read() == ""
+assert os.stat(os.environ["COPPICE_RESULT"]).st_mode & 0o200
 assert open("data/small.txt").read() == "small" and open("data/large.txt").read(3) == "LLL"
 assert not hasattr(json, "left") and "left" not in sys.modules and "LEFT" not in os.environ
 assert len(glob.glob("/proc/[0-9]*")) == 2 and os.nice(0) == os.getpriority(os.PRIO_PROCESS, 1) < 19
@@ -86,6 +88,8 @@ MISCHIEF = {
     "modes": "os.chmod('data/small.txt', 0o600)\nos.chmod(__file__, 0o400)\nx = 1",
     "link": "os.remove('data/small.txt')\nos.symlink('/tmp/left.txt', 'data/small.txt')\nx = 1",
     "artifact": "open(os.environ['COPPICE_ARTIFACTS'] + '/a', 'w')\nx = 1",
+    "result": "open(os.environ['COPPICE_RESULT'], 'w').write('longer' * 99)\nx = 1",
+    "sealed": "import atexit\natexit.register(os.chmod, '../io/result.json', 0o400)\nx = 1",
     "longer": "\n" * 5000 + "x = 1",
     "priority": "os.setpriority(os.PRIO_PROCESS, 1, 19)\nx = 1",
     "limit": "import resource\nresource.prlimit(1, resource.RLIMIT_NOFILE, (77, 77))\nx = 1",
@@ -100,6 +104,32 @@ def test_nothing_carries_over(coppice, first):
     files = {"data/small.txt": "small", "data/large.txt": "L" * 2_000_000}
     found = in_turn(coppice, ["import os\n" + MISCHIEF[first], INSPECT], files=files)
     assert [each.get("score", each.get("failure")) for each in found] == [1, 2]
+
+
+@pytest.mark.parametrize("sandbox", ["bubblewrap", "none"])
+def test_a_result_counts_only_for_the_candidate_that_gave_it(coppice, sandbox):
+    start = "import os\nplace = os.environ['COPPICE_RESULT']\nresult = None\n"
+    candidates = [
+        "result = 1",
+        "os._exit(0)",
+        "print('{\"score\": 3}', file=open(place, 'w'))",
+        "import sys\nsys.exit()",
+        "print('{\"score\": 5}', file=open(place + '~', 'w'))\nos.replace(place + '~', place)",
+        "os.remove(place)\nos._exit(0)",
+        "os.remove(place)\nresult = 7",
+    ]
+    found = in_turn(coppice, [start + each for each in candidates], "--sandbox", sandbox)
+    assert [each.get("score") for each in found] == [1, None, 3, None, 5, None, 7]
+
+
+def test_a_fork_knows_which_pages_it_will_write_to(coppice):
+    candidate = (
+        "import struct, sys\nframe = sys._getframe()\n"
+        "while 'pages' not in frame.f_locals:\n    frame = frame.f_back\n"
+        "x = sum(size for _, size in struct.iter_unpack('PN', frame.f_locals['pages']))"
+    )
+    (found,) = in_turn(coppice, [candidate], env=["TMPDIR=/nowhere"])
+    assert 100_000 < found["score"] < 10_000_000
 
 
 @pytest.mark.parametrize("write", ["open('big.db', 'a')", "os.remove('big.db')", "index()"])

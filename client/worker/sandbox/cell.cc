@@ -1,5 +1,6 @@
 #include "client/worker/sandbox/cell.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
@@ -8,8 +9,10 @@
 
 #include <algorithm>
 #include <functional>
+#include <memory>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "base/errors.h"
 #include "base/limits.h"
@@ -30,7 +33,7 @@ absl::Status Copy(const LocalFile& file, const fs::path& target) {
   return ReadChunks(from, [&](absl::string_view chunk) { return WriteAll(to, chunk); });
 }
 
-FileStamp StampOf(const fs::path& path, bool with_times = false) {
+FileStamp StampOf(const std::string& path, bool with_times = false) {
   struct stat about {};
   lstat(path.c_str(), &about);
   const auto nanos = [&](const timespec& time) {
@@ -42,8 +45,8 @@ FileStamp StampOf(const fs::path& path, bool with_times = false) {
 }  // namespace
 
 // The times alone would miss a write within the clock's tick, or through a map of a tmpfs file.
-bool Cell::Added::IsIntact(const fs::path& path) const {
-  if (StampOf(path, S_ISREG(stamp.mode)) != stamp) return false;
+bool Cell::Added::IsIntact(const std::string& path) const {
+  if (StampOf(path, stamp.change_nanos != 0) != stamp) return false;
   if (source.empty()) return true;
   const auto bytes = ReadFile(path, kLargeFileBytes);
   return bytes.ok() && bytes == ReadFile(source, kLargeFileBytes);
@@ -107,6 +110,12 @@ absl::Status Cell::Write(const std::string& name, absl::string_view content) {
   return absl::OkStatus();
 }
 
+absl::Status Cell::Blank(const fs::path& path) {
+  RETURN_IF_ERROR(Open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW).status());
+  added_[path] = {.stamp = StampOf(path)};
+  return absl::OkStatus();
+}
+
 void Cell::Fix() {
   std::error_code error;
   for (const auto& entry : fs::recursive_directory_iterator(root(), error))
@@ -121,10 +130,16 @@ bool Cell::Clear() {
          fixtures_found == fixtures_.size();
 }
 
-bool Cell::Sweep(const fs::path& folder, const std::map<fs::path, Added>& added,
+// By plain strings, since parsing each into an `fs::path` takes longer than the system calls do.
+bool Cell::Sweep(const std::string& folder, const std::map<std::string, Added>& added,
                  size_t& fixtures_found) {
-  std::error_code error;
-  for (const fs::path& path : std::vector<fs::path>(fs::directory_iterator(folder, error), {})) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
+  if (listing == nullptr) return false;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this listing.
+  while (const dirent* entry = readdir(listing.get())) {
+    const absl::string_view name = entry->d_name;
+    if (name == "." || name == "..") continue;
+    const std::string path = absl::StrCat(folder, "/", name);
     FileStamp spared;
     if (const auto fixture = fixtures_.find(path); fixture != fixtures_.end()) {
       spared = StampOf(path);
@@ -139,7 +154,7 @@ bool Cell::Sweep(const fs::path& folder, const std::map<fs::path, Added>& added,
     }
     if (S_ISDIR(spared.mode) && !Sweep(path, added, fixtures_found)) return false;
   }
-  return !error;
+  return true;
 }
 
 absl::Status Cell::Own(const std::string& path) {

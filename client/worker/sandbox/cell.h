@@ -38,7 +38,8 @@ struct LocalBundle {
 struct FileStamp {
   uint64_t inode = 0;
   uint32_t mode = 0;
-  // When its bytes and its inode last changed. Not for a folder, or a point to mount on.
+  // When its bytes and its inode last changed. Not for a folder, a point to mount on, or a
+  // blanked file.
   int64_t write_nanos = 0;
   int64_t change_nanos = 0;
 
@@ -61,6 +62,9 @@ class Cell {
   // Takes the place of a file of that name. A cell that lasts must have it written for each
   // command.
   absl::Status Write(const std::string& name, absl::string_view content);
+  // Leaves an empty file there. `Clear` spares it whatever it holds, since a new file costs far
+  // more than an emptied one, so it must be blanked for each command.
+  absl::Status Blank(const fs::path& path);
 
   // Copies a file that was to be shared, so that it can be changed.
   absl::Status Own(const std::string& path);
@@ -77,16 +81,17 @@ class Cell {
   fs::path work() const { return root() / "work"; }
   // For results and outputs.
   fs::path io() const { return root() / "io"; }
+  fs::path result() const { return io() / "result.json"; }
   fs::path tmp() const { return root() / "tmp"; }
   const std::vector<LocalFile>& shared() const { return shared_; }
 
  private:
   struct Added {
-    // Empty for a folder, and for what `Write` wrote.
+    // Empty for a folder, and for what `Write` or `Blank` made.
     fs::path source;
     FileStamp stamp;
 
-    bool IsIntact(const fs::path& path) const;
+    bool IsIntact(const std::string& path) const;
   };
 
   Cell(TempFolder folder, bool share_large)
@@ -94,16 +99,16 @@ class Cell {
 
   bool Shares(const LocalFile& file) const;
   // What it spares of `added` goes to `added_`. False as soon as it cannot clear the folder.
-  bool Sweep(const fs::path& folder, const std::map<fs::path, Added>& added,
+  bool Sweep(const std::string& folder, const std::map<std::string, Added>& added,
              size_t& fixtures_found);
 
   TempFolder folder_;
   bool share_large_;
   std::vector<LocalFile> shared_;
   std::set<fs::path> links_;
-  std::map<fs::path, FileStamp> fixtures_;
+  std::map<std::string, FileStamp> fixtures_;
   // Only since `Fix`.
-  std::map<fs::path, Added> added_;
+  std::map<std::string, Added> added_;
 };
 
 }  // namespace coppice

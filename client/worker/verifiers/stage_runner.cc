@@ -255,7 +255,7 @@ class Trial {
   }
 
   absl::StatusOr<v1::Verdict> Score(const Cell& cell) {
-    const fs::path result = cell.io() / "result.json";
+    const fs::path result = cell.result();
     job_.variables["COPPICE_RESULT"] = sandbox_.Inside(cell, result);
     ASSIGN_OR_RETURN(const ProcessOutcome outcome, Step(cell, stage_.command()));
     const bool by_exit_code = stage_.result() == v1::RESULT_KIND_EXIT_CODE;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <functional>
 
 #include "base/enums.h"
 #include "base/errors.h"
@@ -28,6 +29,7 @@ LocalSearch::LocalSearch(Daemon& daemon, std::string problem, Options options)
       problem_(std::move(problem)),
       options_(std::move(options)) {
   options_.workers.offer.add_problems(problem_);
+  options_.workers.shortcut = std::bind_front(&Daemon::Report, &daemon_);
 }
 
 // An owner who pauses it over the network may resume it too.

@@ -18,12 +18,14 @@ constexpr absl::Duration kFirstTry = absl::Seconds(1);
 
 }  // namespace
 
-Outbox::Outbox(const WorkerClient& client, const fs::path& folder)
-    : client_(client), folder_(folder / HashOf(client.address()).substr(0, 16)) {}
+Outbox::Outbox(const WorkerClient& client, const fs::path& folder, Shortcut shortcut)
+    : client_(client),
+      folder_(folder / HashOf(client.address()).substr(0, 16)),
+      shortcut_(std::move(shortcut)) {}
 
 std::optional<v1::Lease> Outbox::Deliver(v1::ReportResultRequest report,
                                          const std::stop_token& give_up) const {
-  auto answer = client_.Send(report, {kFirstTry});
+  auto answer = shortcut_ ? shortcut_(report, kFirstTry) : client_.Send(report, {kFirstTry});
   if (answer.ok())
     return answer->has_lease() ? std::optional(std::move(*answer->mutable_lease())) : std::nullopt;
   report.clear_next();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <stop_token>
 
@@ -12,7 +13,11 @@ namespace coppice {
 // or the next one for the same address finds it. Safe on any thread.
 class Outbox {
  public:
-  Outbox(const WorkerClient& client, const fs::path& folder);
+  using Shortcut = std::function<absl::StatusOr<v1::ReportResultResponse>(
+      const v1::ReportResultRequest&, absl::Duration timeout)>;
+
+  // A `shortcut` takes the client's place for each first try.
+  Outbox(const WorkerClient& client, const fs::path& folder, Shortcut shortcut);
 
   // Tries until the daemon has it or refuses it, or until `give_up` fires. Only the first try asks
   // for the report's `next`, whose lease this returns.
@@ -27,6 +32,7 @@ class Outbox {
 
   const WorkerClient& client_;
   const fs::path folder_;
+  const Shortcut shortcut_;
 };
 
 // Whether the same call may work later.

@@ -57,7 +57,7 @@ absl::StatusOr<std::unique_ptr<LocalWorker>> LocalWorker::Start(const Channel& c
 LocalWorker::LocalWorker(const Channel& channel, const Options& options, StateFolder state)
     : state_(std::move(state)),
       client_(channel),
-      outbox_(client_, state_.outbox()),
+      outbox_(client_, state_.outbox(), options.shortcut),
       performer_{{client_, state_.blobs()}, state_.scratch(), options.endpoint, options.sandbox},
       preemptible_(options.preemptible),
       last_busy_(Now()) {

@@ -33,6 +33,8 @@ class LocalWorker {
     Endpoint endpoint;
     // Its `scratch` is chosen here.
     Sandbox::Options sandbox;
+    // To a daemon in this process.
+    Outbox::Shortcut shortcut;
   };
 
   static absl::StatusOr<std::unique_ptr<LocalWorker>> Start(const Channel& channel,

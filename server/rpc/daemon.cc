@@ -7,14 +7,17 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
+#include <algorithm>
 #include <chrono>
 #include <mutex>
+#include <thread>
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "base/limits.h"
 #include "base/wire/addresses.h"
 #include "base/wire/transport.h"
+#include "server/calls/lease_call.h"
 #include "server/rpc/services.h"
 
 namespace coppice {
@@ -68,6 +71,7 @@ struct Daemon::Parts {
   std::unique_ptr<storage::Database> database;
   std::unique_ptr<Engine> engine;
   std::unique_ptr<Backend> backend;
+  std::unique_ptr<ReadPool> readers;
   std::vector<std::unique_ptr<grpc::Service>> services;
   std::unique_ptr<grpc::Server> server;
 };
@@ -94,7 +98,11 @@ absl::StatusOr<std::unique_ptr<Daemon>> Daemon::Start(const Options& options) {
   RETURN_IF_ERROR(parts.backend->guard.Reload());
   for (const auto make : {MakeSearchService, MakeViewService, MakeAdminService})
     parts.services.push_back(make(*parts.backend));
-  if (!options.read_only) parts.services.push_back(MakeWorkerService(*parts.backend));
+  if (!options.read_only) {
+    parts.readers = std::make_unique<ReadPool>(
+        *parts.database, std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 2, 8));
+    parts.services.push_back(MakeWorkerService(*parts.backend, *parts.readers));
+  }
   RETURN_IF_ERROR(daemon->Listen(options));
   for (const char* service : {"Search", "View", "Admin", "Worker"})
     parts.server->GetHealthCheckService()->SetServingStatus(
@@ -145,6 +153,12 @@ Daemon::~Daemon() {
 
 std::shared_ptr<grpc::Channel> Daemon::InProcessChannel() {
   return parts_->server->InProcessChannel(ClientArguments());
+}
+
+absl::StatusOr<v1::ReportResultResponse> Daemon::Report(const v1::ReportResultRequest& request,
+                                                        absl::Duration timeout) {
+  RETURN_IF_ERROR(parts_->backend->Writable());
+  return ReportAndWait(*parts_->backend, *parts_->readers, request, timeout);
 }
 
 const std::string& Daemon::own_secret() const { return parts_->backend->guard.own_secret(); }

@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "base/files.h"
+#include "coppice/v1/worker_service.pb.h"
 #include "server/rpc/exposure.h"
 
 namespace grpc {
@@ -32,6 +34,10 @@ class Daemon {
   ~Daemon();
 
   std::shared_ptr<grpc::Channel> InProcessChannel();
+  // ReportResult for a worker in this process, at less cost than through that channel. After
+  // UNAVAILABLE, try the channel.
+  absl::StatusOr<v1::ReportResultResponse> Report(const v1::ReportResultRequest& request,
+                                                  absl::Duration timeout);
   // With it, this process has every right.
   const std::string& own_secret() const;
   // BAD_TOKEN for a secret with which no call would be taken, and FORBIDDEN for one that cannot

@@ -7,6 +7,7 @@
 
 #include "base/wire/status.h"
 #include "server/calls/backend.h"
+#include "server/calls/read_pool.h"
 
 namespace coppice {
 
@@ -14,7 +15,7 @@ std::unique_ptr<grpc::Service> MakeSearchService(Backend& backend);
 std::unique_ptr<grpc::Service> MakeViewService(Backend& backend);
 std::unique_ptr<grpc::Service> MakeAdminService(Backend& backend);
 // The backend must have an engine.
-std::unique_ptr<grpc::Service> MakeWorkerService(Backend& backend);
+std::unique_ptr<grpc::Service> MakeWorkerService(Backend& backend, ReadPool& pool);
 
 // Every call begins with this.
 absl::StatusOr<Caller> Admit(Backend& backend, const grpc::ServerContextBase& context, Right right);

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <atomic>
 
 #include "absl/strings/ascii.h"
 #include "base/limits.h"
@@ -7,6 +6,7 @@
 #include "coppice/v1/worker_service.grpc.pb.h"
 #include "server/calls/blobs.h"
 #include "server/calls/briefs.h"
+#include "server/calls/lease_call.h"
 #include "server/calls/read_pool.h"
 #include "server/calls/reports.h"
 #include "server/rpc/services.h"
@@ -18,7 +18,6 @@ using grpc::CallbackServerContext;
 using grpc::ServerUnaryReactor;
 using Generated = v1::WorkerService;
 
-constexpr absl::Duration kLongestWait = absl::Minutes(5);
 constexpr int kMaxSlots = 100'000;
 
 absl::Status CheckId(const v1::WorkerId& id) {
@@ -52,63 +51,17 @@ Request Stamped(Request request, const Caller& caller) {
   return request;
 }
 
-absl::Status CheckPoll(const v1::AcquireTaskRequest& request) {
-  return Require(!request.request_id().empty() && request.request_id().size() <= kMaxRequestIdBytes,
-                 "request_id needs 1 to 128 bytes");
-}
-
-// A long poll, which may follow a report. It takes no thread while it waits.
-template <typename Response>
-class LeaseCall final : public ServerUnaryReactor {
+class LeaseReactor final : public ServerUnaryReactor, public LeaseCall {
  public:
-  LeaseCall(Backend& backend, ReadPool& pool, CallbackServerContext& context, Response& response)
-      : backend_(backend), pool_(pool), context_(context), response_(response) {}
+  LeaseReactor(Backend& backend, ReadPool& pool, CallbackServerContext& context)
+      : LeaseCall(backend, pool), context_(context) {}
 
-  void Park(v1::AcquireTaskRequest request, Engine::Command report = {}, size_t bytes = 0) {
-    *request.mutable_wait() =
-        ToProto(std::clamp(FromProto(request.wait()), absl::ZeroDuration(), kLongestWait));
-    Poll poll = {poll_id_, std::move(request),
-                 [this](PollResult result) { Answer(std::move(result)); }};
-    if (report) {
-      poll.first = [this, report = std::move(report)](Core& core) {
-        RETURN_IF_ERROR(report(core));
-        reported_ = true;
-        // A dismissal that overtook the poll has found nothing to dismiss.
-        return cancelled_ ? absl::CancelledError() : absl::OkStatus();
-      };
-    }
-    backend_.engine->Park(std::move(poll), bytes);
-  }
-
-  void End(const absl::Status& status) { Finish(Conclude(context_, status)); }
-
-  void OnCancel() override {
-    cancelled_ = true;
-    backend_.engine->DismissPoll(poll_id_);
-  }
+  void End(const absl::Status& status) override { Finish(Conclude(context_, status)); }
+  void OnCancel() override { Cancel(); }
   void OnDone() override { delete this; }
 
  private:
-  void Answer(PollResult result) {
-    const v1::ErrorReason reason = ReasonOf(result.status());
-    if (reported_ && (reason == v1::ERROR_REASON_WORKER_NOT_REGISTERED ||
-                      reason == v1::ERROR_REASON_WORKER_REPLACED))
-      return End(absl::OkStatus());
-    if (!result.ok() || !result->has_value()) return End(result.status());
-    auto describe = [this, lease = **std::move(result)](Moment& moment) {
-      *response_.mutable_lease() = DescribeLease(backend_.plans, moment, lease);
-      return absl::OkStatus();
-    };
-    pool_.Post({std::move(describe), [this](const absl::Status& status) { End(status); }});
-  }
-
-  Backend& backend_;
-  ReadPool& pool_;
   CallbackServerContext& context_;
-  Response& response_;
-  const int64_t poll_id_ = backend_.engine->NewPollId();
-  bool reported_ = false;
-  std::atomic<bool> cancelled_ = false;
 };
 
 // Workers are many, so their frequent calls use callbacks. The two that fetch files block.
@@ -119,10 +72,7 @@ using Base = Generated::WithCallbackMethod_RegisterWorker<
 
 class WorkerService final : public Base {
  public:
-  explicit WorkerService(Backend& backend)
-      : backend_(backend),
-        pool_(backend.database,
-              std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 2, 8)) {}
+  WorkerService(Backend& backend, ReadPool& pool) : backend_(backend), pool_(pool) {}
 
   ServerUnaryReactor* RegisterWorker(CallbackServerContext* context,
                                      const v1::RegisterWorkerRequest* request,
@@ -149,11 +99,9 @@ class WorkerService final : public Base {
                                   const v1::AcquireTaskRequest* request,
                                   v1::AcquireTaskResponse* response) override {
     const auto caller = Admit(backend_, *context, Right::kWork);
-    absl::Status status = caller.status();
-    status.Update(CheckPoll(*request));
-    if (!status.ok()) return Refuse(*context, status);
-    auto* call = new LeaseCall(backend_, pool_, *context, *response);
-    call->Park(Stamped(*request, *caller));
+    if (!caller.ok()) return Refuse(*context, caller.status());
+    auto* call = new LeaseReactor(backend_, pool_, *context);
+    call->Acquire(*caller, *request, *response);
     return call;
   }
 
@@ -171,30 +119,9 @@ class WorkerService final : public Base {
                                    const v1::ReportResultRequest* request,
                                    v1::ReportResultResponse* response) override {
     const auto caller = Admit(backend_, *context, Right::kWork);
-    absl::Status status = caller.status();
-    if (request->has_next()) status.Update(CheckPoll(request->next()));
-    if (!status.ok()) return Refuse(*context, status);
-    auto* call = new LeaseCall(backend_, pool_, *context, *response);
-    const auto report = std::make_shared<Report>();
-    auto prepare = [this, caller = *caller, request, report](Moment& moment) -> absl::Status {
-      ASSIGN_OR_RETURN(*report, PrepareReport(backend_.plans, moment.reader, caller, *request));
-      return absl::OkStatus();
-    };
-    auto store = [this, caller = *caller, request, response, report,
-                  call](const absl::Status& prepared) {
-      if (!prepared.ok()) return call->End(prepared);
-      auto record = [request, response, report](Core& core) {
-        const auto id = core.Record(request->lease_token(), std::move(*report));
-        response->set_candidate_id(id.value_or(0));
-        return id.status();
-      };
-      const size_t bytes = request->ByteSizeLong();
-      if (request->has_next())
-        return call->Park(Stamped(request->next(), caller), std::move(record), bytes);
-      backend_.engine->Post(std::move(record), bytes,
-                            [call](const absl::Status& outcome) { call->End(outcome); });
-    };
-    pool_.Post({std::move(prepare), std::move(store)});
+    if (!caller.ok()) return Refuse(*context, caller.status());
+    auto* call = new LeaseReactor(backend_, pool_, *context);
+    call->Report(*caller, *request, *response);
     return call;
   }
 
@@ -254,14 +181,13 @@ class WorkerService final : public Base {
   }
 
   Backend& backend_;
-  // For what must not run on gRPC's threads or on the writer: lexing, packing, reading briefs.
-  ReadPool pool_;
+  ReadPool& pool_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeWorkerService(Backend& backend) {
-  return std::make_unique<WorkerService>(backend);
+std::unique_ptr<grpc::Service> MakeWorkerService(Backend& backend, ReadPool& pool) {
+  return std::make_unique<WorkerService>(backend, pool);
 }
 
 }  // namespace coppice

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
@@ -98,7 +99,10 @@ absl::StatusOr<ProcessOutcome> WarmPython::Call(const v1::Verification& task,
   for (const auto& [name, value] : settings.arguments()) request["arguments"][name] = value;
   for (const char* name : {"COPPICE_SEED", "COPPICE_RESULT", "COPPICE_ARTIFACTS"})
     request["variables"][name] = job.variables.at(name);
-  return process_->Run(Dump(request), job.limits, stop);
+  // These are written past the cell.
+  const bool uncounted = task.kind() == v1::CANDIDATE_KIND_PATCH || task.stage().has_produce() ||
+                         !task.artifacts().empty();
+  return process_->Run(Dump(request), job.limits, stop, uncounted ? std::nullopt : cell_.bytes());
 }
 
 absl::StatusOr<WarmPool::Loan> WarmPool::Borrow(const Sandbox& sandbox,

@@ -122,6 +122,20 @@ def test_a_result_counts_only_for_the_candidate_that_gave_it(coppice, sandbox):
     assert [each.get("score") for each in found] == [1, None, 3, None, 5, None, 7]
 
 
+def test_only_what_a_candidate_writes_counts_as_its_output(coppice):
+    """Time passes, since the disk is looked at twice a second."""
+    candidates = [
+        "x = 1",
+        "import time\ntime.sleep(1)\nx = 2",
+        "import os\nos.remove('data.txt')\nx = 3",
+        "import time\ntime.sleep(1)\nx = 4",
+        "import time\nopen('new', 'w').write('x' * 400_000)\ntime.sleep(60)",
+    ]
+    found = in_turn(coppice, candidates, files={"data.txt": "d" * 900_000}, max_output="200KiB")
+    assert [each.get("score") for each in found] == [1, 2, 3, 4, None]
+    assert "`max_output`" in found[4]["failure"]["message"]
+
+
 def test_a_fork_knows_which_pages_it_will_write_to(coppice):
     candidate = (
         "import struct, sys\nframe = sys._getframe()\n"
@@ -208,12 +222,14 @@ def test_it_takes_arguments_starts_pools_and_scores_what_produce_made(coppice):
 
 def test_mistakes_are_named_before_anything_is_spent(coppice):
     def complaint(python, status):
-        coppice.problem(files={"evaluator.py": EVALUATOR}, stages=[{"python": python}])
+        files = {"evaluator.py": EVALUATOR + "def forget(path): pass"}
+        coppice.problem(files=files, stages=[{"python": python}])
         return coppice("run", "p", "--rescore", status=status).stderr
 
     assert "evaluator.py:evaluate" in complaint("evaluator.py", 2)
     assert "the nearest is `evaluator.py`" in complaint("evaluater.py:evaluate", 2)
     assert "defines no `score`" in complaint("evaluator.py:score", 2)
+    assert "returned None" in complaint("evaluator.py:forget", 2)
     missing = {"function": "evaluator.py:evaluate", "interpreter": "python0"}
     assert "cannot start `python0`" in complaint(missing, 3)
 

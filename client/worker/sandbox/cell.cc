@@ -33,9 +33,13 @@ absl::Status Copy(const LocalFile& file, const fs::path& target) {
   return ReadChunks(from, [&](absl::string_view chunk) { return WriteAll(to, chunk); });
 }
 
-FileStamp StampOf(const std::string& path, bool with_times = false) {
+struct stat About(const std::string& path) {
   struct stat about {};
   lstat(path.c_str(), &about);
+  return about;
+}
+
+FileStamp StampOf(const struct stat& about, bool with_times = false) {
   const auto nanos = [&](const timespec& time) {
     return with_times ? absl::ToUnixNanos(absl::TimeFromTimespec(time)) : 0;
   };
@@ -44,9 +48,13 @@ FileStamp StampOf(const std::string& path, bool with_times = false) {
 
 }  // namespace
 
+int64_t BytesOnDisk(const struct stat& about) {
+  return std::max<int64_t>(about.st_blocks * 512, 4 * kKiB);
+}
+
 // The times alone would miss a write within the clock's tick, or through a map of a tmpfs file.
-bool Cell::Added::IsIntact(const std::string& path) const {
-  if (StampOf(path, stamp.change_nanos != 0) != stamp) return false;
+bool Cell::Added::IsIntact(const std::string& path, const struct stat& about) const {
+  if (StampOf(about, stamp.change_nanos != 0) != stamp) return false;
   if (source.empty()) return true;
   const auto bytes = ReadFile(path, kLargeFileBytes);
   return bytes.ok() && bytes == ReadFile(source, kLargeFileBytes);
@@ -71,12 +79,14 @@ absl::Status Cell::Add(const std::vector<LocalFile>& files) {
     if (!file.link.empty()) {
       if (symlink(file.link.c_str(), target.c_str()) != 0) return SystemError(target.string());
       links_.insert(target);
+      bytes_.reset();
     } else if (Shares(file)) {
       shared_.push_back(file);
     } else if (!added_.contains(target)) {
       RETURN_IF_ERROR(Copy(file, target));
+      bytes_.reset();
       if (!fixtures_.empty() && file.size_bytes <= kLargeFileBytes)
-        added_[target] = {file.source, StampOf(target, true)};
+        added_[target] = {file.source, StampOf(About(target), true)};
     }
   }
   return absl::OkStatus();
@@ -85,9 +95,10 @@ absl::Status Cell::Add(const std::vector<LocalFile>& files) {
 absl::Status Cell::AddFolder(const fs::path& folder) {
   if (added_.contains(folder)) return absl::OkStatus();
   RETURN_IF_ERROR(MakeFolders(folder));
+  bytes_.reset();
   for (fs::path made = folder; !fixtures_.empty() && !fixtures_.contains(made);
        made = made.parent_path())
-    added_[made] = {.stamp = StampOf(made)};
+    added_[made] = {.stamp = StampOf(About(made))};
   return absl::OkStatus();
 }
 
@@ -106,25 +117,31 @@ absl::Status Cell::Write(const std::string& name, absl::string_view content) {
   ASSIGN_OR_RETURN(const Fd file, Open(path, O_WRONLY | O_CREAT, 0755));
   RETURN_IF_ERROR(WriteAll(file, content));
   if (ftruncate(file.get(), std::ssize(content)) != 0) return SystemError(path.string());
-  if (!fixtures_.empty()) added_[path] = {.stamp = StampOf(path, true)};
+  if (fixtures_.empty()) return absl::OkStatus();
+  const struct stat about = About(path);
+  added_[path] = {.stamp = StampOf(about, true)};
+  if (bytes_) *bytes_ += BytesOnDisk(about);
   return absl::OkStatus();
 }
 
 absl::Status Cell::Blank(const fs::path& path) {
   RETURN_IF_ERROR(Open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW).status());
-  added_[path] = {.stamp = StampOf(path)};
+  const struct stat about = About(path);
+  added_[path] = {.stamp = StampOf(about)};
+  if (bytes_) *bytes_ += BytesOnDisk(about);
   return absl::OkStatus();
 }
 
 void Cell::Fix() {
   std::error_code error;
   for (const auto& entry : fs::recursive_directory_iterator(root(), error))
-    fixtures_[entry.path()] = StampOf(entry.path());
+    fixtures_[entry.path()] = StampOf(About(entry.path()));
 }
 
 bool Cell::Clear() {
   shared_.clear();
   links_.clear();
+  bytes_ = 0;
   size_t fixtures_found = 0;
   return Sweep(root(), std::exchange(added_, {}), fixtures_found) &&
          fixtures_found == fixtures_.size();
@@ -140,19 +157,20 @@ bool Cell::Sweep(const std::string& folder, const std::map<std::string, Added>& 
     const absl::string_view name = entry->d_name;
     if (name == "." || name == "..") continue;
     const std::string path = absl::StrCat(folder, "/", name);
-    FileStamp spared;
+    const struct stat about = About(path);
     if (const auto fixture = fixtures_.find(path); fixture != fixtures_.end()) {
-      spared = StampOf(path);
-      if (spared != fixture->second) return false;
+      if (StampOf(about) != fixture->second) return false;
       ++fixtures_found;
     } else if (const auto own = added.find(path);
-               own != added.end() && own->second.IsIntact(path)) {
-      spared = added_.insert(*own).first->second.stamp;
+               own != added.end() && own->second.IsIntact(path, about)) {
+      added_.insert(*own);
     } else {
       RemoveTree(path);
-      if (StampOf(path).inode != 0) return false;
+      if (About(path).st_ino != 0) return false;
+      continue;
     }
-    if (S_ISDIR(spared.mode) && !Sweep(path, added, fixtures_found)) return false;
+    bytes_ = bytes_.value_or(0) + BytesOnDisk(about);
+    if (S_ISDIR(about.st_mode) && !Sweep(path, added, fixtures_found)) return false;
   }
   return true;
 }
@@ -162,6 +180,7 @@ absl::Status Cell::Own(const std::string& path) {
   if (found == shared_.end()) return absl::OkStatus();
   RETURN_IF_ERROR(Copy(*found, work() / path));
   shared_.erase(found);
+  bytes_.reset();
   return absl::OkStatus();
 }
 

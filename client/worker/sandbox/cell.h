@@ -1,7 +1,10 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -13,6 +16,9 @@
 #include "coppice/v1/blob.pb.h"
 
 namespace coppice {
+
+// An empty file counts too, or there could be any number of them.
+int64_t BytesOnDisk(const struct stat& about);
 
 // A file of a problem, and where this machine has its bytes.
 struct LocalFile {
@@ -83,6 +89,9 @@ class Cell {
   fs::path io() const { return root() / "io"; }
   fs::path result() const { return io() / "result.json"; }
   fs::path tmp() const { return root() / "tmp"; }
+  // On the disk: what `Clear` spared, plus what `Write` and `Blank` have made since, so a file may
+  // count twice. Unknown once the cell has added anything else.
+  std::optional<int64_t> bytes() const { return bytes_; }
   const std::vector<LocalFile>& shared() const { return shared_; }
 
  private:
@@ -91,7 +100,7 @@ class Cell {
     fs::path source;
     FileStamp stamp;
 
-    bool IsIntact(const std::string& path) const;
+    bool IsIntact(const std::string& path, const struct stat& about) const;
   };
 
   Cell(TempFolder folder, bool share_large)
@@ -109,6 +118,7 @@ class Cell {
   std::map<std::string, FileStamp> fixtures_;
   // Only since `Fix`.
   std::map<std::string, Added> added_;
+  std::optional<int64_t> bytes_;
 };
 
 }  // namespace coppice

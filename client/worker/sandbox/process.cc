@@ -22,6 +22,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/times.h"
+#include "client/worker/sandbox/cell.h"
 #include "client/worker/sandbox/process_tree.h"
 #include "client/worker/sandbox/spawn.h"
 
@@ -69,7 +70,7 @@ class Capture {
   int64_t bytes_ = 0;
 };
 
-// Stops counting above `enough`. Empty files count too, or there could be any number of them.
+// Stops counting above `enough`.
 int64_t DiskUse(const fs::path& folder, int64_t enough) {
   int64_t bytes = 0;
   std::error_code error;
@@ -78,8 +79,7 @@ int64_t DiskUse(const fs::path& folder, int64_t enough) {
        !error && entry != fs::recursive_directory_iterator() && bytes <= enough;
        entry.increment(error)) {
     struct stat about {};
-    if (lstat(entry->path().c_str(), &about) == 0)
-      bytes += std::max<int64_t>(about.st_blocks * 512, 4 * kKiB);
+    if (lstat(entry->path().c_str(), &about) == 0) bytes += BytesOnDisk(about);
   }
   return bytes;
 }
@@ -227,9 +227,12 @@ Resident::~Resident() {
 }
 
 absl::StatusOr<ProcessOutcome> Resident::Run(absl::string_view request, const Limits& limits,
-                                             const std::stop_token& stop) {
+                                             const std::stop_token& stop,
+                                             std::optional<int64_t> scratch_bytes) {
   launch_.limits = limits;
-  const int64_t disk = DiskUse(launch_.scratch, std::numeric_limits<int64_t>::max());
+  const int64_t disk = scratch_bytes
+                           ? *scratch_bytes
+                           : DiskUse(launch_.scratch, std::numeric_limits<int64_t>::max());
   Child child;
   child.pid = pid_;
   {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -73,9 +74,10 @@ class Resident {
   Resident(const Resident&) = delete;
   ~Resident();
 
-  // As `Supervise`. ABORTED when it has died.
+  // As `Supervise`. ABORTED when it has died. `scratch_bytes` spares it a walk through the folder.
   absl::StatusOr<ProcessOutcome> Run(absl::string_view request, const Limits& limits,
-                                     const std::stop_token& stop);
+                                     const std::stop_token& stop,
+                                     std::optional<int64_t> scratch_bytes = std::nullopt);
   bool alive() const { return pid_ != 0; }
 
  private:

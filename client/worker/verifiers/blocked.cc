@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
@@ -66,6 +67,7 @@ std::string WhatWasBlocked(const Job& job, const std::vector<LocalFile>& mounted
   const std::string text = absl::StrCat(verdict.failure().message(), "\n", verdict.feedback(), "\n",
                                         Tail(verdict.logs().err(), 4 * kKiB), "\n",
                                         Tail(verdict.logs().out(), 4 * kKiB));
+  if (absl::StripAsciiWhitespace(text).empty()) return "";
   const std::string network =
       job.network ? ""
                   : "`network: true`, or --network, gives the stage and its candidates the network";

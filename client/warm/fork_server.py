@@ -62,7 +62,9 @@ def evaluate(path):
 
 def warm_up(file: str, names: list[str]) -> list[str]:
     """Returns the clashes that `preload` does."""
+    home = os.getcwd()
     compiled, clashes = preload(file, names, BORN_WITH)
+    os.chdir(home)
     COMPILED.update(compiled)
     loader: Any = importlib.machinery.SourceFileLoader
     usual = loader.source_to_code
@@ -115,7 +117,9 @@ class Evaluator:
             result = getattr(self.module, function)(request["path"], **request["arguments"])
         else:
             result = {"feedback": f"{self.name}.py defines no `{function}`"}
-        if result is None and not (os.path.exists(place) and os.path.getsize(place)):
+        if result is not None:
+            place = request["returned"]
+        elif not os.path.exists(place):
             result = {"feedback": f"`{function}` returned None, and no score"}
         if result is not None:
             text = ENCODE(result if isinstance(result, dict) else {request["metric"]: result})
@@ -194,18 +198,24 @@ def await_exit(child: int) -> int:
             return 128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
 
 
+def has_children() -> bool:
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    except ChildProcessError:
+        return False
+    return True
+
+
 def is_alone() -> bool:
     """Whether no process is left. Only the first process of a namespace can kill them all."""
-    try:
-        os.waitpid(-1, os.WNOHANG)
-        while os.getpid() == 1:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(-1, _signal.SIGKILL)
-            os.wait()
-        os.waitpid(-1, os.WNOHANG)
-    except ChildProcessError:
-        return True
-    return False
+    while has_children():
+        if os.getpid() != 1:
+            return False
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(-1, _signal.SIGKILL)
+        os.wait()
+    return True
 
 
 class SharedState:
@@ -218,6 +228,11 @@ class SharedState:
             with contextlib.suppress(OSError):
                 self.tables.append(os.open(f"/proc/sysvipc/{kind}", os.O_RDONLY))
         self.first = self.read()
+        # A process that a library started is one of those things.
+        self.has_helpers = has_children()
+
+    def is_as_new(self) -> bool:
+        return not self.has_helpers and is_alone() and self.read() == self.first
 
     def read(self) -> list[object]:
         state: list[object] = [os.nice(0), os.sched_getaffinity(0), os.sched_getscheduler(0)]
@@ -259,7 +274,7 @@ def serve_one(
     ours.sendmsg([message], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, pipes[:2])])
     ours.close()
     code = await_exit(child)
-    answer(pipes, code, is_alone() and shared.read() == shared.first)
+    answer(pipes, code, shared.is_as_new())
 
 
 def rehearse(folder: str, shared: SharedState) -> bytes:
@@ -267,14 +282,22 @@ def rehearse(folder: str, shared: SharedState) -> bytes:
     script = f"{folder}/rehearsal.py"
     with open(script, "wb") as file:
         file.write(UNDERSTUDY)
-    request = {"function": "evaluate", "path": script, "arguments": {}, "cores": []}
-    message = ENCODE({**request, "variables": {"COPPICE_RESULT": f"{script}.json"}}).encode()
+    request = {"function": "evaluate", "path": script, "returned": f"{script}.json", "cores": []}
+    message = ENCODE({**request, "arguments": {}, "variables": {"COPPICE_RESULT": ""}}).encode()
     worker, control = _socket.socketpair(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)
     with open(os.devnull, "wb") as nothing, open(f"{script}.pages", "w+b") as told:
         pipes = struct.pack("3i", *[nothing.fileno()] * 3)
         worker.sendmsg([message], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, pipes)])
         regions = writable_regions()
-        tell = atexit.register(lambda: os.pwrite(told.fileno(), written_pages(regions), 0))
+
+        @atexit.register
+        def tell() -> NoReturn:
+            try:
+                os.pwrite(told.fileno(), written_pages(regions), 0)
+            finally:
+                # Before the libraries' hooks, which may remove what candidates need.
+                os._exit(0)
+
         serve_one(Evaluator(script), control, shared, b"")
         atexit.unregister(tell)
         worker.close()

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <optional>
+#include <system_error>
 
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
@@ -66,6 +67,7 @@ absl::StatusOr<std::unique_ptr<WarmPython>> WarmPython::Start(const Sandbox& san
   // A patch may change a large file, which a mount would not let it.
   ASSIGN_OR_RETURN(Cell cell, sandbox.NewCell(task.kind() == v1::CANDIDATE_KIND_PATCH));
   std::unique_ptr<WarmPython> python(new WarmPython(std::move(cell)));
+  python->returned_inside_ = sandbox.Inside(python->cell_, python->returned());
   python->cell_.Share(files);
   job.argv = {settings.interpreter(), "-c", kForkServer, kPreload, kPrefault};
   job.limits.time = std::max(job.limits.time, absl::Minutes(5));
@@ -78,7 +80,7 @@ absl::StatusOr<std::unique_ptr<WarmPython>> WarmPython::Start(const Sandbox& san
   RETURN_IF_ERROR(python->cell_.Add(files));
   const Json imports = {{"file", FileOf(settings)},
                         {"preload", preload ? names : Json::array()},
-                        {"scratch", sandbox.Inside(python->cell_, python->cell_.tmp())}};
+                        {"scratch", sandbox.Inside(python->cell_, python->cell_.io())}};
   const auto loaded = python->process_->Run(Dump(imports), job.limits, stop);
   RETURN_IF_ERROR(Require(loaded, task.stage()));
   python->clash_ = loaded->out;
@@ -90,12 +92,10 @@ absl::StatusOr<ProcessOutcome> WarmPython::Call(const v1::Verification& task,
                                                 const std::string& path, const Job& job,
                                                 const std::stop_token& stop) {
   const v1::PythonFunction& settings = task.stage().python();
-  Json request = {{"function", settings.function()},
-                  {"path", path},
-                  {"arguments", Json::object()},
-                  {"metric", task.objective().metric()},
-                  {"cores", job.cores}};
-  RETURN_IF_ERROR(cell_.Blank(cell_.result()));
+  Json request = {{"function", settings.function()},     {"path", path},
+                  {"returned", returned_inside_},        {"arguments", Json::object()},
+                  {"metric", task.objective().metric()}, {"cores", job.cores}};
+  RETURN_IF_ERROR(cell_.Blank(returned()));
   for (const auto& [name, value] : settings.arguments()) request["arguments"][name] = value;
   for (const char* name : {"COPPICE_SEED", "COPPICE_RESULT", "COPPICE_ARTIFACTS"})
     request["variables"][name] = job.variables.at(name);
@@ -103,6 +103,11 @@ absl::StatusOr<ProcessOutcome> WarmPython::Call(const v1::Verification& task,
   const bool uncounted = task.kind() == v1::CANDIDATE_KIND_PATCH || task.stage().has_produce() ||
                          !task.artifacts().empty();
   return process_->Run(Dump(request), job.limits, stop, uncounted ? std::nullopt : cell_.bytes());
+}
+
+bool WarmPython::HasReturned() const {
+  std::error_code error;
+  return fs::file_size(returned(), error) > 0 && !error;
 }
 
 absl::StatusOr<WarmPool::Loan> WarmPool::Borrow(const Sandbox& sandbox,

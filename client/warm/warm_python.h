@@ -25,6 +25,9 @@ class WarmPython {
   // Calls the stage's function on `path`, with the job's limits, variables and cores.
   absl::StatusOr<ProcessOutcome> Call(const v1::Verification& task, const std::string& path,
                                       const Job& job, const std::stop_token& stop);
+  // Whether the latest call returned a value. That is then in `returned`, as a result file.
+  bool HasReturned() const;
+  fs::path returned() const { return cell_.io() / "returned.json"; }
   // Empties the cell. False if it cannot be as new again.
   bool Reset() { return process_->alive() && cell_.Clear(); }
 
@@ -38,6 +41,7 @@ class WarmPython {
 
   Cell cell_;
   std::unique_ptr<Resident> process_;
+  std::string returned_inside_;
   std::string clash_;
 };
 

@@ -51,6 +51,33 @@ def test_libraries_are_imported_once_and_the_evaluator_each_time(coppice):
     assert found[0]["score"] == 1
 
 
+LIBRARIES = {
+    "helper": (
+        "P = subprocess.Popen(['cat'], stdin=-1, stdout=-1, bufsize=0)\n"
+        "def ask():\n    P.stdin.write(b'7\\n')\n    return int(P.stdout.readline())"
+    ),
+    "hook": (
+        "R, W = os.pipe()\nos.set_blocking(R, False)\natexit.register(os.write, W, b'x')\n"
+        "def ask():\n    os.write(W, b'7')\n    return int(os.read(R, 9))"
+    ),
+    "folder": "os.chdir('/usr')\ndef ask():\n    return 7",
+}
+
+
+@pytest.mark.parametrize("kind", LIBRARIES)
+def test_what_a_library_does_at_import_breaks_no_candidate(coppice, kind):
+    coppice.write("library/odd.py", "import atexit, os, subprocess\n" + LIBRARIES[kind])
+    library = coppice.folder / "library"
+    found = in_turn(
+        coppice,
+        ["a = 1"] if kind == "hook" else ["a = 1", "a = 2"],
+        evaluator="import odd\ndef evaluate(path):\n    return odd.ask()",
+        paths=[str(library)],
+        env=[f"PYTHONPATH={library}"],
+    )
+    assert {each.get("score") for each in found} == {7}
+
+
 LITTER = """\
 import json, os, subprocess, sys
 for path in ("left.txt", "/tmp/left.txt", "data/small.txt"):
@@ -72,8 +99,8 @@ import glob, json, os, sys
 assert os.stat("data/small.txt").st_mode & 0o44 and os.stat(__file__).st_mode & 0o200
 assert os.listdir(os.environ["COPPICE_ARTIFACTS"]) == []
 assert not any(map(os.path.exists, ("left.txt", "locked"))) and os.listdir("/tmp") == []
-assert open(os.environ["COPPICE_RESULT"]).read() == ""
-assert os.stat(os.environ["COPPICE_RESULT"]).st_mode & 0o200
+assert sorted(os.listdir("../io")) == ["artifacts", "returned.json"]
+assert open("../io/returned.json").read() == "" and os.stat("../io/returned.json").st_mode & 0o200
 assert open("data/small.txt").read() == "small" and open("data/large.txt").read(3) == "LLL"
 assert not hasattr(json, "left") and "left" not in sys.modules and "LEFT" not in os.environ
 assert len(glob.glob("/proc/[0-9]*")) == 2 and os.nice(0) == os.getpriority(os.PRIO_PROCESS, 1) < 19
@@ -88,8 +115,8 @@ MISCHIEF = {
     "modes": "os.chmod('data/small.txt', 0o600)\nos.chmod(__file__, 0o400)\nx = 1",
     "link": "os.remove('data/small.txt')\nos.symlink('/tmp/left.txt', 'data/small.txt')\nx = 1",
     "artifact": "open(os.environ['COPPICE_ARTIFACTS'] + '/a', 'w')\nx = 1",
-    "result": "open(os.environ['COPPICE_RESULT'], 'w').write('longer' * 99)\nx = 1",
-    "sealed": "import atexit\natexit.register(os.chmod, '../io/result.json', 0o400)\nx = 1",
+    "result": "open('../io/returned.json', 'w').write('longer' * 99)\nx = 1",
+    "sealed": "import atexit\natexit.register(os.chmod, '../io/returned.json', 0o400)\nx = 1",
     "longer": "\n" * 5000 + "x = 1",
     "priority": "os.setpriority(os.PRIO_PROCESS, 1, 19)\nx = 1",
     "limit": "import resource\nresource.prlimit(1, resource.RLIMIT_NOFILE, (77, 77))\nx = 1",
@@ -112,11 +139,11 @@ def test_a_result_counts_only_for_the_candidate_that_gave_it(coppice, sandbox):
     candidates = [
         "result = 1",
         "os._exit(0)",
-        "print('{\"score\": 3}', file=open(place, 'w'))",
+        "print('{\"score\": 3}', file=open(place, 'x'))",
         "import sys\nsys.exit()",
-        "print('{\"score\": 5}', file=open(place + '~', 'w'))\nos.replace(place + '~', place)",
-        "os.remove(place)\nos._exit(0)",
-        "os.remove(place)\nresult = 7",
+        "os.unflushed = open(place, 'w')\nprint('{\"score\": 5}', file=os.unflushed)",
+        "os.remove('../io/returned.json')\nos._exit(0)",
+        "print('{\"score\": 0}', file=open(place, 'w'))\nresult = 7",
     ]
     found = in_turn(coppice, [start + each for each in candidates], "--sandbox", sandbox)
     assert [each.get("score") for each in found] == [1, None, 3, None, 5, None, 7]
@@ -129,11 +156,12 @@ def test_only_what_a_candidate_writes_counts_as_its_output(coppice):
         "import time\ntime.sleep(1)\nx = 2",
         "import os\nos.remove('data.txt')\nx = 3",
         "import time\ntime.sleep(1)\nx = 4",
+        "import os\nopen('../io/returned.json', 'w').write('x' * 900_000)\nos._exit(1)",
         "import time\nopen('new', 'w').write('x' * 400_000)\ntime.sleep(60)",
     ]
     found = in_turn(coppice, candidates, files={"data.txt": "d" * 900_000}, max_output="200KiB")
-    assert [each.get("score") for each in found] == [1, 2, 3, 4, None]
-    assert "`max_output`" in found[4]["failure"]["message"]
+    assert [each.get("score") for each in found] == [1, 2, 3, 4, None, None]
+    assert "`max_output`" in found[5]["failure"]["message"]
 
 
 def test_a_fork_knows_which_pages_it_will_write_to(coppice):
@@ -142,7 +170,7 @@ def test_a_fork_knows_which_pages_it_will_write_to(coppice):
         "while 'pages' not in frame.f_locals:\n    frame = frame.f_back\n"
         "x = sum(size for _, size in struct.iter_unpack('PN', frame.f_locals['pages']))"
     )
-    (found,) = in_turn(coppice, [candidate], env=["TMPDIR=/nowhere"])
+    (found,) = in_turn(coppice, [candidate], paths=["/tmp"])
     assert 100_000 < found["score"] < 10_000_000
 
 

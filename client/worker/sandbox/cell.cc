@@ -164,6 +164,8 @@ bool Cell::Sweep(const std::string& folder, const std::map<std::string, Added>& 
     } else if (const auto own = added.find(path);
                own != added.end() && own->second.IsIntact(path, about)) {
       added_.insert(*own);
+      // It is counted as it is written again.
+      if (S_ISREG(about.st_mode) && own->second.source.empty()) continue;
     } else {
       RemoveTree(path);
       if (About(path).st_ino != 0) return false;

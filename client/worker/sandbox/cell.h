@@ -87,10 +87,9 @@ class Cell {
   fs::path work() const { return root() / "work"; }
   // For results and outputs.
   fs::path io() const { return root() / "io"; }
-  fs::path result() const { return io() / "result.json"; }
   fs::path tmp() const { return root() / "tmp"; }
-  // On the disk: what `Clear` spared, plus what `Write` and `Blank` have made since, so a file may
-  // count twice. Unknown once the cell has added anything else.
+  // On the disk: what `Clear` spared, and what `Write` and `Blank` have made since, each once.
+  // Unknown once the cell has added anything else.
   std::optional<int64_t> bytes() const { return bytes_; }
   const std::vector<LocalFile>& shared() const { return shared_; }
 

@@ -255,11 +255,14 @@ class Trial {
   }
 
   absl::StatusOr<v1::Verdict> Score(const Cell& cell) {
-    const fs::path result = cell.result();
+    const fs::path result = cell.io() / "result.json";
     job_.variables["COPPICE_RESULT"] = sandbox_.Inside(cell, result);
     ASSIGN_OR_RETURN(const ProcessOutcome outcome, Step(cell, stage_.command()));
     const bool by_exit_code = stage_.result() == v1::RESULT_KIND_EXIT_CODE;
-    if (outcome.Succeeded()) return by_exit_code ? v1::Verdict() : ReadResultFile(result);
+    if (outcome.Succeeded() && by_exit_code) return v1::Verdict();
+    if (outcome.Succeeded())
+      return ReadResultFile(python_ != nullptr && python_->HasReturned() ? python_->returned()
+                                                                         : result);
     v1::Verdict verdict;
     *verdict.mutable_failure() = FailureOf(stage_, outcome);
     if (by_exit_code && outcome.ending == Ending::kExited)

@@ -72,9 +72,12 @@ std::string Advice(const std::string& key, const pb::Descriptor* type,
 
 // One whose mere presence says something: it may be given as `true`, or with no value.
 bool IsSwitch(const pb::Descriptor* type) {
-  return type != nullptr &&
-         IsOneOf(type->name(), {"Mutate", "Manual", "Agent", "Regression", "Ladder", "Round",
-                                "ByScore", "Confirm", "Consensus", "Vote", "Tournament"});
+  if (type == nullptr) return false;
+  const pb::Descriptor* selector = v1::Selector::descriptor();
+  for (int i = 0; i < selector->field_count(); ++i) {
+    if (selector->field(i)->message_type() == type) return true;
+  }
+  return IsOneOf(type->name(), {"Mutate", "Manual", "Agent", "Regression", "Ladder", "Round"});
 }
 
 bool Says(const YAML::Node& node, bool answer) {

@@ -29,9 +29,10 @@ void Mutex::Lock() {
 void Mutex::Unlock() { mu_.store(0, std::memory_order_release); }
 void Mutex::ReaderLock() { Lock(); }
 void Mutex::ReaderUnlock() { Unlock(); }
-void Mutex::LockWhen(const Condition& cond) {
+void Mutex::LockWhen(const Condition& cond) { LockWhenWithDeadline(cond, InfiniteFuture()); }
+bool Mutex::LockWhenWithDeadline(const Condition& cond, Time deadline) {
   Lock();
-  Poll(*this, cond, InfiniteFuture());
+  return Poll(*this, cond, deadline);
 }
 bool Mutex::AwaitWithTimeout(const Condition& cond, Duration timeout) {
   return Poll(*this, cond, Now() + timeout);

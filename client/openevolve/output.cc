@@ -1,7 +1,6 @@
 #include "client/openevolve/output.h"
 
 #include <algorithm>
-#include <thread>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -130,18 +129,10 @@ absl::Status Output::Write(const SearchClient& client, const v1::Summary& summar
   auto all = About<v1::ListCandidatesRequest>(summary.name());
   all.set_include_content(true);
   absl::Status written;
-  {
-    // Writes one page while the daemon reads the next.
-    std::jthread writing;
-    RETURN_IF_ERROR(client.ForEachPage(all, [&](const v1::ListCandidatesResponse& page) {
-      writing = {};
-      if (!written.ok()) return false;
-      writing = std::jthread([&, page] {
-        for (const v1::Candidate& each : page.candidates()) written.Update(writer.Add(each));
-      });
-      return true;
-    }));
-  }
+  RETURN_IF_ERROR(client.ForEachPage(all, [&](const v1::ListCandidatesResponse& page) {
+    for (const v1::Candidate& candidate : page.candidates()) written.Update(writer.Add(candidate));
+    return written.ok();
+  }));
   RETURN_IF_ERROR(written);
   RETURN_IF_ERROR(writer.Finish());
   const fs::path place = folder / "checkpoints" / absl::StrCat("checkpoint_", writer.iteration());

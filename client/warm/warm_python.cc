@@ -11,8 +11,6 @@
 #include "base/json.h"
 #include "base/problem/command.h"
 #include "base/text.h"
-#include "google/protobuf/io/coded_stream.h"
-#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "nlohmann/json.hpp"
 #include "spdlog/spdlog.h"
 
@@ -35,14 +33,8 @@ constexpr size_t kIdleForEachSlot = 4;
 // Equal where one process can serve both tasks.
 std::string KeyOf(const v1::Verification& task, const std::vector<LocalFile>& files,
                   const Job& job) {
-  std::string key = absl::StrCat(task.kind(), job.variables.at("CUDA_VISIBLE_DEVICES"));
-  {
-    google::protobuf::io::StringOutputStream appended(&key);
-    google::protobuf::io::CodedOutputStream stream(&appended);
-    // Or the `arguments` would come in any order.
-    stream.SetSerializationDeterministic(true);
-    task.stage().SerializeToCodedStream(&stream);
-  }
+  std::string key =
+      absl::StrCat(ToJsonText(task.stage()), task.kind(), job.variables.at("CUDA_VISIBLE_DEVICES"));
   for (const LocalFile& file : files)
     absl::StrAppend(&key, "\n", file.path, "\n", file.source.string());
   return HashOf(key);
@@ -95,10 +87,10 @@ absl::StatusOr<ProcessOutcome> WarmPython::Call(const v1::Verification& task,
   Json request = {{"function", settings.function()},     {"path", path},
                   {"returned", returned_inside_},        {"arguments", Json::object()},
                   {"metric", task.objective().metric()}, {"cores", job.cores}};
-  RETURN_IF_ERROR(cell_.Blank(returned()));
   for (const auto& [name, value] : settings.arguments()) request["arguments"][name] = value;
   for (const char* name : {"COPPICE_SEED", "COPPICE_RESULT", "COPPICE_ARTIFACTS"})
     request["variables"][name] = job.variables.at(name);
+  RETURN_IF_ERROR(cell_.Blank(returned()));
   // These are written past the cell.
   const bool uncounted = task.kind() == v1::CANDIDATE_KIND_PATCH || task.stage().has_produce() ||
                          !task.artifacts().empty();

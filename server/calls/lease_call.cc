@@ -48,10 +48,9 @@ void LeaseCall::Acquire(const Caller& caller, const v1::AcquireTaskRequest& requ
 
 void LeaseCall::Report(const Caller& caller, const v1::ReportResultRequest& request,
                        v1::ReportResultResponse& response) {
-  if (const absl::Status checked =
-          request.has_next() ? CheckPoll(request.next()) : absl::OkStatus();
-      !checked.ok())
-    return End(checked);
+  if (request.has_next()) {
+    if (const absl::Status checked = CheckPoll(request.next()); !checked.ok()) return End(checked);
+  }
   lease_ = [&response] { return response.mutable_lease(); };
   const auto report = std::make_shared<coppice::Report>();
   auto prepare = [this, caller, &request, report](Moment& moment) -> absl::Status {

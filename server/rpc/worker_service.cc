@@ -8,7 +8,6 @@
 #include "server/calls/briefs.h"
 #include "server/calls/lease_call.h"
 #include "server/calls/read_pool.h"
-#include "server/calls/reports.h"
 #include "server/rpc/services.h"
 
 namespace coppice {

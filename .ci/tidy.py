@@ -28,17 +28,23 @@ DECLARED = re.compile(
     r"^(?!using )\w[^=(\n]*?\b(\w+)(?:\[\w*\])?(?:\(| =| \{| :| final)", re.MULTILINE
 )
 MAIN = re.compile(r"^int (main)\(", re.MULTILINE)
+BATCHED = re.compile(r'^#include "(/.*\.cc)"', re.MULTILINE)
 INCLUDE = re.compile(r'^(?:#include|import) "([^"]+)"', re.MULTILINE)
 
 
 def compile_flags() -> dict[Path, list[str]]:
-    """The flags of each source of ours, without gcc's precompiled header."""
+    """The flags of each source of ours, without those that are for gcc alone."""
     flags = {}
     for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
         source = Path(entry["file"]).resolve()
         if not source.is_relative_to(ROOT / "build"):
-            words = shlex.split(entry["command"])[1:]
-            flags[source] = words[: words.index("-Winvalid-pch")]
+            sources = [source]
+        else:
+            sources = [Path(name).resolve() for name in BATCHED.findall(source.read_text())]
+        words = [word for word in shlex.split(entry["command"])[1:] if "--param" not in word]
+        for each in sources:
+            if not each.is_relative_to(ROOT / "build"):
+                flags[each] = words[: words.index("-Winvalid-pch")]
     return flags
 
 

@@ -1,9 +1,16 @@
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_FLAGS_DEBUG "-g1")
 
+# Most of a source's time goes on the libraries' templates, which a batch of sources instantiates and
+# optimises once. Larger batches would slow the rebuild after an edit. So the files of one folder
+# need different names for what they keep to themselves.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile sources in batches")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 8)
+
 find_program(CCACHE ccache)
 if(CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env
+  # In its depend mode ccache does not run the preprocessor, which would read every header again.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_DEPEND=1 CCACHE_INODECACHE=1
       CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
 endif()
 find_program(MOLD mold)
@@ -17,6 +24,8 @@ endif()
 add_link_options(-Wl,--as-needed)
 # Everywhere, or the precompiled headers would not match the targets that need it.
 add_compile_options(-pthread)
+# gcc would collect its garbage several times in each batch, through all of the precompiled headers.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=786432>)
 
 if(COPPICE_SANITIZE)
   add_compile_options(-fsanitize=${COPPICE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -42,6 +51,14 @@ function(coppice_library name folder)
   add_library(${name} STATIC ${sources})
   coppice_settings(${name})
   target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+# For targets that no search waits for: they run once for a command, wait for a model, or only pass
+# calls on.
+function(coppice_optimise_less)
+  foreach(target ${ARGN})
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Og>)
+  endforeach()
 endfunction()
 
 # Lets the target's sources include a text file, as NAME.inc, which is one string literal.

@@ -23,10 +23,21 @@ add_library(coppice_messages STATIC ${message_sources})
 add_dependencies(coppice_messages coppice_generated)
 target_include_directories(coppice_messages SYSTEM PUBLIC ${out})
 target_link_libraries(coppice_messages PUBLIC protobuf::libprotobuf)
+# Each generated source has two tables of the same names, which a batch must tell apart.
+set_target_properties(coppice_messages PROPERTIES
+    UNITY_BUILD_BATCH_SIZE 16
+    UNITY_BUILD_UNIQUE_ID COPPICE_SOURCE
+    UNITY_BUILD_CODE_BEFORE_INCLUDE [[
+#include <google/protobuf/generated_message_reflection.h>
+#define COPPICE_PASTE(a, b) a##b
+#define COPPICE_OWN(name, source) COPPICE_PASTE(name, source)
+#define schemas COPPICE_OWN(schemas_, COPPICE_SOURCE)
+#define file_default_instances COPPICE_OWN(instances_, COPPICE_SOURCE)]])
 
 # Apart from the messages, so that only the two ends of the wire depend on gRPC.
 add_library(coppice_services STATIC ${service_sources})
 target_link_libraries(coppice_services PUBLIC coppice_messages gRPC::grpc++)
+coppice_optimise_less(coppice_services)
 
 # gRPC serves the health check itself, but reflection can describe it only if its messages are linked.
 set(health grpc/health/v1/health)
@@ -35,7 +46,8 @@ add_custom_command(OUTPUT ${out}/${health}.pb.cc
 add_library(coppice_health OBJECT ${out}/${health}.pb.cc)
 target_link_libraries(coppice_health PRIVATE coppice_messages)
 
-# The headers that nearly every source needs, compiled once.
+# The headers that nearly every source needs, compiled once. Each batch instantiates their templates
+# again, so one that only some need, as JSON's or spdlog's, costs more here than it saves.
 file(CONFIGURE OUTPUT ${out}/headers.cc CONTENT "")
 add_library(coppice_headers OBJECT ${out}/headers.cc)
 target_link_libraries(coppice_headers PRIVATE coppice_messages)
@@ -44,4 +56,5 @@ target_precompile_headers(coppice_headers PRIVATE
     <absl/container/btree_set.h> <absl/container/flat_hash_map.h> <absl/status/statusor.h>
     <absl/strings/str_format.h> <absl/strings/str_join.h> <absl/strings/str_split.h>
     <absl/synchronization/mutex.h> <coppice/records/v1/records.pb.h>
-    <coppice/v1/search_service.pb.h> <coppice/v1/worker_service.pb.h>)
+    <coppice/v1/admin_service.pb.h> <coppice/v1/search_service.pb.h>
+    <coppice/v1/view_service.pb.h> <coppice/v1/worker_service.pb.h> <re2/re2.h>)

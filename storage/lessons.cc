@@ -14,7 +14,7 @@ std::optional<v1::Lesson> First(Rows rows) {
   return rows.Next() ? std::optional(LessonIn(rows)) : std::nullopt;
 }
 
-std::vector<v1::Lesson> All(Rows rows) {
+std::vector<v1::Lesson> LessonsIn(Rows rows) {
   std::vector<v1::Lesson> lessons;
   while (rows.Next()) lessons.push_back(LessonIn(rows));
   return lessons;
@@ -46,14 +46,14 @@ void Reader::VisitLessons(const std::string& space, int64_t after_id,
 
 std::vector<v1::Lesson> Reader::CommonestLessons(const std::string& space, v1::LessonKind kind,
                                                  int most) {
-  return All(connection_.Query(
+  return LessonsIn(connection_.Query(
       "SELECT record, id FROM lessons WHERE namespace = ? AND kind = ? AND weight > 0"
       " ORDER BY weight DESC, id DESC LIMIT ?",
       space, int{kind}, most));
 }
 
 std::vector<v1::Lesson> Reader::PinnedLessons(const std::string& space, int most) {
-  return All(connection_.Query(
+  return LessonsIn(connection_.Query(
       "SELECT record, id FROM lessons INDEXED BY pinned_lessons WHERE namespace = ? AND pinned"
       " ORDER BY id DESC LIMIT ?",
       space, most));

@@ -10,6 +10,9 @@ add_executable(coppice_tests ${test_sources})
 coppice_settings(coppice_tests)
 target_link_libraries(coppice_tests PRIVATE
     coppice_durability coppice_fleet coppice_fuzz_targets coppice_simulation GTest::gmock GTest::gtest_main rapidcheck)
+# A batch would hold tests of several folders, which name their helpers freely.
+set_target_properties(coppice_tests PROPERTIES UNITY_BUILD OFF)
+coppice_optimise_less(coppice_tests)
 if(COPPICE_SANITIZE MATCHES thread)
   target_sources(coppice_tests PRIVATE visible_locks.cc)
 endif()

@@ -21,7 +21,7 @@ void FillJudge(int steps, v1::Judge& judge) {
   if (!judge.has_timeout()) *judge.mutable_timeout() = ToProto(absl::Minutes(10));
 }
 
-void FillStage(const v1::Objective& objective, v1::Stage& stage) {
+void FillJudgedStage(const v1::Objective& objective, v1::Stage& stage) {
   if (stage.has_manual()) FillManual(10, *stage.mutable_manual());
   if (stage.has_tournament()) {
     v1::Ladder& ladder = *stage.mutable_tournament();
@@ -81,7 +81,7 @@ void ChooseSelectors(const v1::Problem& problem, v1::SelectionSettings& settings
 }  // namespace
 
 void FillSelectionDefaults(v1::Problem& problem) {
-  for (v1::Stage& stage : *problem.mutable_stages()) FillStage(problem.objective(), stage);
+  for (v1::Stage& stage : *problem.mutable_stages()) FillJudgedStage(problem.objective(), stage);
   for (v1::Generator& generator : *problem.mutable_generators()) {
     if (generator.has_manual()) FillManual(1, *generator.mutable_manual());
   }

@@ -18,7 +18,7 @@
 namespace coppice {
 namespace {
 
-constexpr char kColumns[] = "%6s %6s  %-16s %s\n";
+constexpr char kLessonColumns[] = "%6s %6s  %-16s %s\n";
 constexpr size_t kIndent = 32;
 
 // The JSON keeps these apart from the lessons in the narrow sense.
@@ -45,7 +45,7 @@ std::string LessonRow(const v1::Lesson& lesson, const std::string& problem) {
   if (lesson.has_mend())
     absl::StrAppend(&text, "; mends: ", lesson.mends(), ", lately ", name(lesson.mend()), "\n",
                     lesson.mend().idea());
-  return absl::StrFormat(kColumns, absl::StrCat(lesson.id()), absl::StrCat(lesson.count()),
+  return absl::StrFormat(kLessonColumns, absl::StrCat(lesson.id()), absl::StrCat(lesson.count()),
                          Word(lesson.kind()),
                          absl::StrReplaceAll(Printable(absl::StripTrailingAsciiWhitespace(text)),
                                              {{"\n", "\n" + std::string(kIndent, ' ')}}));
@@ -135,7 +135,7 @@ class MemoryKeeper : public Command {
     }
     if (lessons_.empty())
       return Print(query_.empty() ? "There are no lessons yet.\n" : "No lesson matches.\n");
-    Print(absl::StrFormat(kColumns, "ID", "COUNT", "KIND", "LESSON"));
+    Print(absl::StrFormat(kLessonColumns, "ID", "COUNT", "KIND", "LESSON"));
     for (const v1::Lesson& lesson : lessons_) Print(LessonRow(lesson, problem));
   }
 

@@ -14,7 +14,7 @@
 namespace coppice {
 namespace {
 
-constexpr char kColumns[] = "%-12s %8s  %-9s %-15s %s\n";
+constexpr char kPopulationColumns[] = "%-12s %8s  %-9s %-15s %s\n";
 
 std::string ScoreText(const v1::Member& member) {
   return member.has_score() ? FormatScore(member.score()) : "-";
@@ -47,11 +47,12 @@ class PopulationLister : public Command {
           all.insert(all.end(), page.populations().begin(), page.populations().end());
           return true;
         }));
-    if (!json_) Print(absl::StrFormat(kColumns, "POPULATION", "MEMBERS", "BEST", "SCORE", "STATE"));
+    if (!json_)
+      Print(absl::StrFormat(kPopulationColumns, "POPULATION", "MEMBERS", "BEST", "SCORE", "STATE"));
     for (const v1::Population& each : all) {
       Print(json_ ? ToJsonText(each) + "\n"
                   : absl::StrFormat(
-                        kColumns, each.name(), absl::StrCat(each.members()),
+                        kPopulationColumns, each.name(), absl::StrCat(each.members()),
                         each.has_best() ? absl::StrCat("#", each.best().candidate_id()) : "-",
                         ScoreText(each.best()),
                         each.convergence().has_distance() || each.convergence().idle_results() > 0

@@ -39,7 +39,7 @@ std::string RatingText(const v1::Finalist& finalist) {
                          rating.wins() + rating.losses());
 }
 
-const Column kColumns[] = {
+const Column kFinalistColumns[] = {
     {"ID", [](const v1::Finalist& each) { return absl::StrCat("#", each.candidate_id()); }},
     {"SCORE", [](const v1::Finalist& each) { return FormatScore(each.score()); }},
     {"FRESH RUNS", ConfirmedText},
@@ -82,7 +82,7 @@ std::string FinalistsTable(const v1::Selection& selection) {
 
 std::vector<std::vector<std::string>> FinalistRows(const v1::Selection& selection) {
   std::vector<std::vector<std::string>> rows(selection.finalists_size() + 1);
-  for (const auto& [title, text_of] : kColumns) {
+  for (const auto& [title, text_of] : kFinalistColumns) {
     std::vector<std::string> cells = {title};
     std::ranges::transform(selection.finalists(), std::back_inserter(cells), text_of);
     if (std::ranges::count(cells, "") == selection.finalists_size()) continue;

@@ -124,8 +124,8 @@ absl::StatusOr<std::set<size_t>> SizesToMeasure(const std::vector<std::string>& 
   return sizes;
 }
 
-absl::Status PrintWinner(const LabelledPool& each, const v1::SelectionSettings& settings,
-                         PoolJudge judge) {
+absl::Status PrintPoolWinner(const LabelledPool& each, const v1::SelectionSettings& settings,
+                             PoolJudge judge) {
   Json line = {
       {"instance_id", each.instance_id}, {"selected", nullptr}, {"classes", Json::array()}};
   std::vector<size_t> members;
@@ -188,7 +188,7 @@ absl::Status PoolsJob::Run() const {
   const auto judge = [&](const Pool& pool, Question& question) {
     return asked.Answer(pool, question);
   };
-  for (const LabelledPool& each : pools) RETURN_IF_ERROR(PrintWinner(each, complete, judge));
+  for (const LabelledPool& each : pools) RETURN_IF_ERROR(PrintPoolWinner(each, complete, judge));
   std::vector<EnsembleRates> rates;
   Json rows = Json::array();
   for (const size_t size : measured) {

@@ -17,7 +17,7 @@ namespace coppice {
 namespace {
 
 template <typename... Parts>
-absl::Status Mistake(const char* key, const Parts&... parts) {
+absl::Status RepositoryMistake(const char* key, const Parts&... parts) {
   return Error(v1::ERROR_REASON_INVALID_PROBLEM, "repository.", key, ": ", parts...);
 }
 
@@ -70,8 +70,8 @@ class Collector {
     v1::File& file = *loaded_.problem.add_files();
     const std::string link = fs::is_symlink(status) ? fs::read_symlink(source, error).string() : "";
     if (!IsUtf8(path + link))
-      return Mistake("path", "the name of `", ToUtf8(path),
-                     "` is not UTF-8; list it under `ignore`");
+      return RepositoryMistake("path", "the name of `", ToUtf8(path),
+                               "` is not UTF-8; list it under `ignore`");
     file.set_path(path);
     file.set_link(link);
     if (link.empty()) {
@@ -85,7 +85,7 @@ class Collector {
     std::error_code error;
     const fs::file_status status = fs::symlink_status(loaded_.snapshot / path, error);
     if (!IsRepositoryPath(path) || !fs::exists(status))
-      return Mistake("include", "there is no `", path, "` among the repository's files");
+      return RepositoryMistake("include", "there is no `", path, "` among the repository's files");
     if (!fs::is_directory(status)) return Add(path);
     for (const auto& entry : fs::directory_iterator(loaded_.snapshot / path, error)) {
       if (entry.path().filename() != ".git")
@@ -114,8 +114,8 @@ absl::Status AddOwnFiles(std::vector<fs::path> skipped, ProblemFile& loaded) {
       *problem.add_files() = std::move(file);
     } else if (IsPrivate(problem, file.path()) || std::ranges::any_of(problem.stages(), names_it) ||
                std::ranges::count(problem.candidate().context(), file.path()) > 0) {
-      return Mistake("path", "both the repository and the problem's folder have `", file.path(),
-                     "`; rename the problem's");
+      return RepositoryMistake("path", "both the repository and the problem's folder have `",
+                               file.path(), "`; rename the problem's");
     }
   }
   return absl::OkStatus();
@@ -129,15 +129,16 @@ absl::Status ListRepository(const std::vector<fs::path>& skipped, ProblemFile& l
   loaded.snapshot = loaded.repository = RealPath(
       loaded.folder / (path.starts_with("~/") ? Environment("HOME") + path.substr(1) : path));
   if (std::error_code error; !fs::is_directory(loaded.repository, error))
-    return Mistake(
+    return RepositoryMistake(
         "path", "there is no folder `", path, "`",
         absl::StrContains(path, ':') ? "; clone the repository, and name the clone" : "");
   const auto paths = settings.commit().empty() ? ListWorkTree(loaded.repository)
                                                : CheckOut(settings.commit(), loaded);
   if (absl::IsInvalidArgument(paths.status()))
-    return Mistake(settings.commit().empty() ? "path" : "commit",
-                   settings.commit().empty() ? "" : "`" + settings.commit() + "` cannot be read: ",
-                   paths.status().message());
+    return RepositoryMistake(
+        settings.commit().empty() ? "path" : "commit",
+        settings.commit().empty() ? "" : "`" + settings.commit() + "` cannot be read: ",
+        paths.status().message());
   RETURN_IF_ERROR(paths.status());
   Collector collector(skipped, loaded);
   for (const std::string& each : *paths) RETURN_IF_ERROR(collector.Add(each));

@@ -17,28 +17,28 @@ constexpr char kStyle[] =
     ;
 
 // For text between tags. No attribute holds any.
-std::string Escape(absl::string_view text) {
+std::string EscapeHtml(absl::string_view text) {
   return absl::StrReplaceAll(Printable(text), {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}});
 }
 
-std::string Html(const Heading& heading) { return "<h2>" + Escape(heading.text) + "</h2>"; }
+std::string Html(const Heading& heading) { return "<h2>" + EscapeHtml(heading.text) + "</h2>"; }
 
 std::string Html(const Paragraph& paragraph) {
-  return absl::StrCat(paragraph.is_caution ? "<p class=caution>" : "<p>", Escape(paragraph.text),
-                      "</p>");
+  return absl::StrCat(paragraph.is_caution ? "<p class=caution>" : "<p>",
+                      EscapeHtml(paragraph.text), "</p>");
 }
 
 std::string Html(const Table& table) {
   std::string html = "<div class=table><table>";
   if (!table.header.empty()) html += "<tr>";
   for (const std::string& title : table.header)
-    absl::StrAppend(&html, "<th scope=col>", Escape(title));
+    absl::StrAppend(&html, "<th scope=col>", EscapeHtml(title));
   for (const Table::Row& row : table.rows) {
     html += "\n<tr>";
     for (const std::string& cell : row)
       absl::StrAppend(&html,
                       table.header.empty() && &cell == row.data() ? "<th scope=row>" : "<td>",
-                      Escape(cell));
+                      EscapeHtml(cell));
   }
   return html + "</table></div>";
 }
@@ -46,7 +46,7 @@ std::string Html(const Table& table) {
 std::string DiffHtml(absl::string_view diff) {
   std::string html;
   for (const absl::string_view line : absl::StrSplit(absl::StripSuffix(diff, "\n"), '\n')) {
-    const std::string text = Escape(absl::StripSuffix(line, "\r"));
+    const std::string text = EscapeHtml(absl::StripSuffix(line, "\r"));
     absl::StrAppend(&html,
                     text.starts_with('+')   ? "<ins>" + text + "</ins>"
                     : text.starts_with('-') ? "<del>" + text + "</del>"
@@ -60,10 +60,10 @@ std::string DiffHtml(absl::string_view diff) {
 std::string Html(const Code& code) {
   // HTML drops the line end that follows the tag.
   const std::string block =
-      absl::StrCat("<pre>\n", code.is_diff ? DiffHtml(code.text) : Escape(code.text), "</pre>");
+      absl::StrCat("<pre>\n", code.is_diff ? DiffHtml(code.text) : EscapeHtml(code.text), "</pre>");
   return code.title.empty() ? block
-                            : absl::StrCat("<details><summary>", Escape(code.title), "</summary>",
-                                           block, "</details>");
+                            : absl::StrCat("<details><summary>", EscapeHtml(code.title),
+                                           "</summary>", block, "</details>");
 }
 
 std::string Html(const StepPlot& plot) {
@@ -90,7 +90,7 @@ std::string Html(const StepPlot& plot) {
       label(kLeft - 8, kTop + 4, FormatScore(high.second)),
       label(kLeft - 8, kBottom + 4, FormatScore(low.second)), label(kLeft + 4, 211, "0"),
       label(kRight, 211, absl::StrFormat("%.0f", plot.last_x)), "</svg><figcaption>",
-      Escape(plot.caption), "</figcaption></figure>");
+      EscapeHtml(plot.caption), "</figcaption></figure>");
 }
 
 }  // namespace
@@ -101,8 +101,8 @@ std::string ToHtml(const Document& document) {
       "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src "
       "'unsafe-inline'\">\n"
       "<meta name=viewport content='width=device-width, initial-scale=1'>\n<title>",
-      Escape(document.title), "</title>\n<style>\n", kStyle, "</style>\n<h1>",
-      Escape(document.title), "</h1>\n");
+      EscapeHtml(document.title), "</title>\n<style>\n", kStyle, "</style>\n<h1>",
+      EscapeHtml(document.title), "</h1>\n");
   for (const Block& block : document.blocks)
     absl::StrAppend(&html, std::visit([](const auto& each) { return Html(each); }, block), "\n");
   return html;

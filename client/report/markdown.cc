@@ -12,7 +12,7 @@ namespace coppice::report {
 namespace {
 
 // On one line, so that only its first word could open a block.
-std::string Escape(const std::string& text) {
+std::string EscapeMarkdown(const std::string& text) {
   // With what GitHub adds: tables, mathematics, mentions and bare links.
   static const LazyRE2 kAnywhere = {R"(([\\`*_\[\]<>&|~$#!@]))"};
   static const LazyRE2 kInLink = {R"((?i)(www|https?|ftp)([.:]))"};
@@ -24,12 +24,12 @@ std::string Escape(const std::string& text) {
   return line;
 }
 
-std::string Markdown(const Heading& heading) { return "## " + Escape(heading.text) + "\n"; }
+std::string Markdown(const Heading& heading) { return "## " + EscapeMarkdown(heading.text) + "\n"; }
 
 std::string Markdown(const Paragraph& paragraph) {
   std::string text;
   for (const absl::string_view line : Lines(paragraph.text))
-    absl::StrAppend(&text, paragraph.is_caution ? "> " : "", Escape(std::string(line)),
+    absl::StrAppend(&text, paragraph.is_caution ? "> " : "", EscapeMarkdown(std::string(line)),
                     line.back() == '\n' ? "  \n" : "\n");
   return text;
 }
@@ -37,7 +37,7 @@ std::string Markdown(const Paragraph& paragraph) {
 std::string Markdown(const Table& table) {
   const auto line = [](const Table::Row& row) {
     std::string text = "|";
-    for (const std::string& cell : row) absl::StrAppend(&text, " ", Escape(cell), " |");
+    for (const std::string& cell : row) absl::StrAppend(&text, " ", EscapeMarkdown(cell), " |");
     return text + "\n";
   };
   const Table::Row header = table.header.empty() ? Table::Row(2) : table.header;
@@ -53,7 +53,7 @@ std::string Markdown(const Code& code) {
   for (const char letter : code.text)
     longest = std::max(longest, run = letter == '`' ? run + 1 : 0);
   const std::string fence(longest + 1, '`');
-  return absl::StrCat(code.title.empty() ? "" : Escape(code.title) + ":\n\n", fence,
+  return absl::StrCat(code.title.empty() ? "" : EscapeMarkdown(code.title) + ":\n\n", fence,
                       code.is_diff ? "diff" : "text", "\n",
                       Printable(absl::StripSuffix(code.text, "\n")), "\n", fence, "\n");
 }
@@ -63,7 +63,7 @@ std::string Markdown(const StepPlot& /*plot*/) { return ""; }
 }  // namespace
 
 std::string ToMarkdown(const Document& document) {
-  std::string text = "# " + Escape(document.title) + "\n";
+  std::string text = "# " + EscapeMarkdown(document.title) + "\n";
   for (const Block& block : document.blocks) {
     const std::string part = std::visit([](const auto& each) { return Markdown(each); }, block);
     if (!part.empty()) absl::StrAppend(&text, "\n", part);

@@ -87,7 +87,7 @@ struct Change {
   v1::Approach after;
 };
 
-Change Count(Dossier& dossier, const v1::Candidate& candidate) {
+Change CountApproach(Dossier& dossier, const v1::Candidate& candidate) {
   const v1::Problem& problem = dossier.problem;
   const std::string key = ApproachKey(candidate.approach());
   v1::ApproachCounts& counts = *dossier.mutable_summary().mutable_approaches();
@@ -128,7 +128,7 @@ bool Settled(Dossier& dossier, v1::Candidate& candidate) {
     return false;
   }
   Withdraw(dossier, v1::WARNING_KIND_NO_APPROACH);
-  const Change change = Count(dossier, candidate);
+  const Change change = CountApproach(dossier, candidate);
   candidate.set_repeats_approach(change.before != v1::APPROACH_STATE_OPEN);
   if (change.after.state() == change.before) return false;
   if (change.before == v1::APPROACH_STATE_USED_UP ||
@@ -149,7 +149,7 @@ void Rebuild(Dossier& dossier) {
   Withdraw(dossier, v1::WARNING_KIND_NO_APPROACH);
   dossier.journal().Replay(dossier.id(), [&](v1::Candidate stored) {
     const v1::Candidate candidate = BeforeAudit(std::move(stored));
-    if (WasJudged(candidate) && !candidate.approach().empty()) Count(dossier, candidate);
+    if (WasJudged(candidate) && !candidate.approach().empty()) CountApproach(dossier, candidate);
   });
 }
 

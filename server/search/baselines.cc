@@ -9,7 +9,7 @@
 namespace coppice {
 namespace {
 
-std::string Describe(const v1::Baseline& baseline) {
+std::string BaselineText(const v1::Baseline& baseline) {
   std::string text = baseline.clean_runs() == 0                ? "the command fails"
                      : baseline.clean_runs() < baseline.runs() ? "the command passes only at times"
                                                                : "the command passes";
@@ -75,7 +75,7 @@ void Baselines::Excuse(const stored::Task& task, const v1::TestNames& excused) {
 }
 
 void Baselines::Complete(const v1::Stage& stage, const v1::Baseline& baseline) {
-  dossier_.ProgressOf(stage).set_baseline(Describe(baseline));
+  dossier_.ProgressOf(stage).set_baseline(BaselineText(baseline));
   dossier_.progress.set_groundwork(dossier_.progress.groundwork() - 1);
 }
 

@@ -11,7 +11,7 @@
 namespace coppice {
 namespace {
 
-std::string Describe(int64_t id, const v1::Waiver& waiver) {
+std::string WaiverText(int64_t id, const v1::Waiver& waiver) {
   const std::string what =
       waiver.has_failure() ? ": " + OneLine(Headline(waiver.failure().signal()), 300) : "";
   if (waiver.decision_id() != 0)
@@ -47,7 +47,7 @@ void AddCautions(const Dossier& dossier, v1::Selection& selection) {
   if (!winner.cut_off().empty())
     selection.add_cautions(
         absl::StrCat("the author of #", id, " did not finish: ", winner.cut_off()));
-  for (const v1::Waiver& waiver : winner.waivers()) selection.add_cautions(Describe(id, waiver));
+  for (const v1::Waiver& waiver : winner.waivers()) selection.add_cautions(WaiverText(id, waiver));
   if (const int64_t leap = LeapBehind(dossier, id); leap != 0)
     selection.add_cautions(absl::StrCat(
         "#", id, leap == id ? "" : absl::StrCat(" descends from #", leap, ", which"),

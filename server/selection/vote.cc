@@ -46,7 +46,7 @@ void Poll(const v1::Vote& vote, Contest& contest, Group& group) {
   std::ranges::stable_sort(group, std::greater<>(), &v1::Finalist::votes);
 }
 
-void Announce(const v1::Vote& vote, const Group& last, size_t finalists, Contest& contest) {
+void AnnounceTally(const v1::Vote& vote, const Group& last, size_t finalists, Contest& contest) {
   int cast = 0;
   for (const v1::Finalist& finalist : last) cast += finalist.votes();
   const v1::Finalist& winner = last[0];
@@ -83,7 +83,7 @@ void SelectByVote(const v1::Selector& settings, Contest& contest) {
     }
     std::ranges::stable_sort(losers, std::greater<>(), &v1::Finalist::votes);
     beaten.insert(beaten.begin(), losers.begin(), losers.end());
-    if (groups.size() == 1) Announce(vote, groups[0], contest.finalists.size(), contest);
+    if (groups.size() == 1) AnnounceTally(vote, groups[0], contest.finalists.size(), contest);
   }
   field.insert(field.end(), beaten.begin(), beaten.end());
   contest.finalists = field;

@@ -20,7 +20,7 @@ std::string DrawText() {
          *rc::gen::element<std::string>("", "end");
 }
 
-v1::Brief BriefFor(const std::string& parent) {
+v1::Brief BriefWithParent(const std::string& parent) {
   v1::Brief brief;
   brief.set_suffix(".py");
   brief.add_parents()->set_content(parent);
@@ -56,7 +56,7 @@ TEST(Edits, ReplaceTheLinesThatTheyQuoteAndNoOthers) {
     const auto last = first + static_cast<int>(DrawBetween(1, lines.end() - first));
     const std::string replacement = absl::StrJoin(*SomeOf({"y = 2\n", "  z = 3\n", "# w\n"}), "");
     const v1::Proposal proposal =
-        ReadReply(BriefFor(absl::StrJoin(lines, "")),
+        ReadReply(BriefWithParent(absl::StrJoin(lines, "")),
                   absl::StrCat("Here:\n<<<<<<< SEARCH\n", absl::StrJoin(first, last, ""),
                                "=======\n", replacement, ">>>>>>> REPLACE\n"));
     RC_ASSERT(proposal.content() == absl::StrJoin(lines.begin(), first, "") + replacement +
@@ -69,9 +69,8 @@ TEST(Edits, AFencedProgramComesOutAsItWentIn) {
     const std::string program =
         "x = 2\n" + absl::StrJoin(*SomeOf({"y = 1\n", "```\n", "````\n", "  z\n", "~~~\n"}), "");
     const std::string fence = FenceFor(program);
-    RC_ASSERT(
-        ReadReply(BriefFor("x = 1\n"), absl::StrCat(fence, "python\n", program, fence)).content() ==
-        program);
+    RC_ASSERT(ReadReply(BriefWithParent("x = 1\n"), absl::StrCat(fence, "python\n", program, fence))
+                  .content() == program);
   });
 }
 

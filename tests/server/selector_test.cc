@@ -17,7 +17,7 @@ using simulation::SimulatedContest;
 using simulation::SimulatedJudge;
 using ::testing::Contains;
 
-constexpr char kVote[] = "by {vote {judge {worker: 'w'}}}";
+constexpr char kVoteSelector[] = "by {vote {judge {worker: 'w'}}}";
 constexpr char kTournament[] = "by {tournament {judge {worker: 'w'}}}";
 
 std::vector<double> Rising(int size) {
@@ -28,7 +28,7 @@ std::vector<double> Rising(int size) {
 
 TEST(Vote, StopsAtAMajorityAndShowsEachJudgeAnotherOrder) {
   SimulatedContest contest(Rising(6), {}, 1);
-  const v1::Finalist winner = contest.Select(kVote)[0];
+  const v1::Finalist winner = contest.Select(kVoteSelector)[0];
   EXPECT_EQ(winner.candidate_id(), 6);
   EXPECT_EQ(winner.votes(), 3);
   std::set<std::vector<int64_t>> orders;
@@ -40,7 +40,7 @@ TEST(Vote, StopsAtAMajorityAndShowsEachJudgeAnotherOrder) {
 
 TEST(Vote, ALargePoolGoesInGroups) {
   SimulatedContest contest(Rising(25), {}, 1);
-  const std::vector<v1::Finalist> ranked = contest.Select(kVote);
+  const std::vector<v1::Finalist> ranked = contest.Select(kVoteSelector);
   EXPECT_EQ(ranked[0].candidate_id(), 25);
   EXPECT_EQ(ranked.size(), 25U);
   for (const v1::Trial& trial : contest.trials()) EXPECT_LE(trial.candidate_ids_size(), 10);
@@ -76,7 +76,7 @@ TEST(Tournament, OnlyTheLeadersDebate) {
 
 TEST(Selectors, EachPassesOnWhatItKeeps) {
   SimulatedContest contest(Rising(9), {}, 1);
-  EXPECT_EQ(contest.Select(absl::StrCat("by {score {} keep: 2} ", kVote)).size(), 9U);
+  EXPECT_EQ(contest.Select(absl::StrCat("by {score {} keep: 2} ", kVoteSelector)).size(), 9U);
   EXPECT_THAT(contest.trials()[0].candidate_ids(), ::testing::UnorderedElementsAre(8, 9));
 }
 

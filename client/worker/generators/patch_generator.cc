@@ -39,7 +39,8 @@ absl::StatusOr<std::vector<v1::Document>> EditableFiles(const WorkingCopy& copy)
   return marked.empty() ? all : marked;
 }
 
-absl::Status Rewrite(const WorkingCopy& copy, const std::string& path, const std::string& content) {
+absl::Status RewriteFile(const WorkingCopy& copy, const std::string& path,
+                         const std::string& content) {
   ASSIGN_OR_RETURN(const MaybeFile before, ReadWithin(copy.cell().work(), path));
   return WriteWithin(copy.cell().work(), path, FileState{content, before && before->executable});
 }
@@ -129,7 +130,7 @@ absl::StatusOr<Report> ByOneCall(const v1::Brief& brief, const Workplace& place,
     if (!report.has_proposal() || report.proposal().has_failure() ||
         (before.contains(path) && before.at(path) == content))
       continue;
-    if (const absl::Status written = Rewrite(copy, path, content); !written.ok())
+    if (const absl::Status written = RewriteFile(copy, path, content); !written.ok())
       *report.mutable_proposal()->mutable_failure() =
           MakeFailure(v1::FAILURE_KIND_BAD_PATCH, written.message());
   }
@@ -151,7 +152,7 @@ absl::StatusOr<Report> ByMutation(const v1::Brief& brief, const Workplace& place
       continue;
     one.mutable_parents(0)->set_content(file.content());
     if (report = GenerateByMutation(one, place.seed); report.has_fault()) continue;
-    RETURN_IF_ERROR(Rewrite(copy, file.path(), report.proposal().content()));
+    RETURN_IF_ERROR(RewriteFile(copy, file.path(), report.proposal().content()));
     ASSIGN_OR_RETURN(*report.mutable_proposal(), copy.Propose());
     report.mutable_proposal()->set_technique("mutate");
     break;

@@ -23,7 +23,7 @@ void WarnIfCut(const v1::Model& model, const v1::Usage& usage, int64_t request_b
         Printable(model.name()), usage.input_tokens(), request_bytes);
 }
 
-v1::FaultKind KindOf(const absl::Status& status) {
+v1::FaultKind KindOfError(const absl::Status& status) {
   if (absl::IsFailedPrecondition(status)) return v1::FAULT_KIND_FATAL;
   return absl::IsOutOfRange(status) ? v1::FAULT_KIND_REJECTED : v1::FAULT_KIND_TRANSIENT;
 }
@@ -41,8 +41,9 @@ absl::StatusOr<ChatAnswer> Ask(const v1::Model& model, const std::vector<ChatMes
   if (!turn) return absl::CancelledError("stopped");
   const auto response = provider.Post(body, timeout, stop);
   ChatAnswer answer =
-      response.ok() ? ReadChatResponse(model, *response, body.size())
-                    : ChatAnswer{MakeFault(KindOf(response.status()), response.status().message())};
+      response.ok()
+          ? ReadChatResponse(model, *response, body.size())
+          : ChatAnswer{MakeFault(KindOfError(response.status()), response.status().message())};
   endpoint.throttle->End(provider.url(), model, *turn, answer);
   if (absl::IsCancelled(response.status())) return response.status();
   if (model.provider() == v1::PROVIDER_OLLAMA) WarnIfCut(model, answer.usage, std::ssize(body));

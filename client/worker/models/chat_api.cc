@@ -20,8 +20,8 @@ Json Describe(const v1::Model& model, const ChatMessage& message) {
   return described;
 }
 
-void Write(const v1::Model& model, const std::vector<ChatMessage>& messages, const Tools& tools,
-           Json& body) {
+void WriteChat(const v1::Model& model, const std::vector<ChatMessage>& messages, const Tools& tools,
+               Json& body) {
   body["messages"] = Json::array();
   for (const ChatMessage& message : messages) body["messages"].push_back(Describe(model, message));
   for (const Tool& tool : tools.list)
@@ -38,7 +38,7 @@ void Write(const v1::Model& model, const std::vector<ChatMessage>& messages, con
 }
 
 // Gemini leaves its thinking out of `completion_tokens`, but not out of the total.
-TokenCounts Count(const json& usage) {
+TokenCounts CountChat(const json& usage) {
   const int64_t input = CountAt(usage, {"prompt_tokens"});
   const int64_t told = CountAt(usage, {"completion_tokens"});
   const int64_t output = std::max(told, CountAt(usage, {"total_tokens"}) - input);
@@ -48,7 +48,7 @@ TokenCounts Count(const json& usage) {
       std::max(CountAt(usage, {"completion_tokens_details", "reasoning_tokens"}), output - told)};
 }
 
-std::optional<ChatAnswer> Read(const json& body) {
+std::optional<ChatAnswer> ReadChat(const json& body) {
   const json& message = At(body, {"choices", "message"});
   const std::string finish = TextAt(body, {"choices", "finish_reason"});
   if (!message.is_object() || finish == "error") return std::nullopt;
@@ -74,6 +74,6 @@ std::optional<ChatAnswer> Read(const json& body) {
 
 }  // namespace
 
-const Dialect kChatApi = {"/chat/completions", Write, Count, Read};
+const Dialect kChatApi = {"/chat/completions", WriteChat, CountChat, ReadChat};
 
 }  // namespace coppice

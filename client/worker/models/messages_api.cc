@@ -30,8 +30,8 @@ Json TurnsOf(const std::vector<ChatMessage>& messages) {
   return turns;
 }
 
-void Write(const v1::Model& model, const std::vector<ChatMessage>& messages, const Tools& tools,
-           Json& body) {
+void WriteMessages(const v1::Model& model, const std::vector<ChatMessage>& messages,
+                   const Tools& tools, Json& body) {
   body["max_tokens"] = std::max(model.max_tokens(), model.max_completion_tokens());
   if (!messages.empty() && messages[0].role == "system") body["system"] = messages[0].text;
   body["messages"] = TurnsOf(messages);
@@ -46,14 +46,14 @@ void Write(const v1::Model& model, const std::vector<ChatMessage>& messages, con
 }
 
 // Here `input_tokens` leaves the cache's tokens out.
-TokenCounts Count(const json& usage) {
+TokenCounts CountMessages(const json& usage) {
   const int64_t read = CountAt(usage, {"cache_read_input_tokens"});
   const int64_t written = CountAt(usage, {"cache_creation_input_tokens"});
   return {CountAt(usage, {"input_tokens"}) + read + written, CountAt(usage, {"output_tokens"}),
           read, written, CountAt(usage, {"output_tokens_details", "thinking_tokens"})};
 }
 
-std::optional<ChatAnswer> Read(const json& body) {
+std::optional<ChatAnswer> ReadMessages(const json& body) {
   const json& content = At(body, {"content"});
   if (!content.is_array()) return std::nullopt;
   const std::string reason = TextAt(body, {"stop_reason"});
@@ -73,6 +73,6 @@ std::optional<ChatAnswer> Read(const json& body) {
 
 }  // namespace
 
-const Dialect kMessagesApi = {"/messages", Write, Count, Read};
+const Dialect kMessagesApi = {"/messages", WriteMessages, CountMessages, ReadMessages};
 
 }  // namespace coppice

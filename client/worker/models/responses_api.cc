@@ -10,8 +10,8 @@ namespace {
 
 using nlohmann::json;
 
-void Write(const v1::Model& model, const std::vector<ChatMessage>& messages, const Tools& tools,
-           Json& body) {
+void WriteResponses(const v1::Model& model, const std::vector<ChatMessage>& messages,
+                    const Tools& tools, Json& body) {
   Json& input = body["input"] = Json::array();
   for (const ChatMessage& message : messages) {
     if (!message.verbatim.empty()) {
@@ -38,14 +38,14 @@ void Write(const v1::Model& model, const std::vector<ChatMessage>& messages, con
   if (!model.reasoning_effort().empty()) body["reasoning"]["effort"] = model.reasoning_effort();
 }
 
-TokenCounts Count(const json& usage) {
+TokenCounts CountResponses(const json& usage) {
   return {CountAt(usage, {"input_tokens"}), CountAt(usage, {"output_tokens"}),
           CountAt(usage, {"input_tokens_details", "cached_tokens"}),
           CountAt(usage, {"input_tokens_details", "cache_write_tokens"}),
           CountAt(usage, {"output_tokens_details", "reasoning_tokens"})};
 }
 
-std::optional<ChatAnswer> Read(const json& body) {
+std::optional<ChatAnswer> ReadResponses(const json& body) {
   const json& output = At(body, {"output"});
   const std::string status = TextAt(body, {"status"});
   if (!output.is_array() || !IsOneOf(status, {"", "completed", "incomplete"})) return std::nullopt;
@@ -68,6 +68,6 @@ std::optional<ChatAnswer> Read(const json& body) {
 
 }  // namespace
 
-const Dialect kResponsesApi = {"/responses", Write, Count, Read};
+const Dialect kResponsesApi = {"/responses", WriteResponses, CountResponses, ReadResponses};
 
 }  // namespace coppice

@@ -62,6 +62,8 @@ const std::map<std::string, std::string>& UsualWording() {
       {"whole_format", "Give the whole {noun} in one fenced block tagged `{language}`."},
       {"long_fence",
        "The {noun} holds fences itself, so a block around it needs {value} backticks."},
+      {"text_fence",
+       "A block around the whole {noun} needs four backticks, so that it may hold fences itself."},
       {"untouched", "Nothing has been changed yet."},
       {"applied", "These changes have been made so far, and the files hold them already."},
       {"files", "# The files that may change"},

@@ -57,4 +57,11 @@ Language LanguageOf(absl::string_view suffix) {
   return {Syntax::kUnknown, {suffix}};
 }
 
+bool IsLanguageTag(absl::string_view tag) {
+  return std::ranges::any_of(kLanguages, [&](const Entry& entry) {
+    const std::vector<absl::string_view> tags = absl::StrSplit(entry.tags, ' ');
+    return std::ranges::find(tags, tag) != tags.end();
+  });
+}
+
 }  // namespace coppice

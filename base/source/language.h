@@ -18,5 +18,7 @@ struct Language {
 // For a suffix such as `.py`. An unknown one gives a language whose only tag is the suffix's
 // letters, which then lives as long as `suffix`.
 Language LanguageOf(absl::string_view suffix);
+// Whether a fenced block with that tag is in one of the languages that `LanguageOf` knows.
+bool IsLanguageTag(absl::string_view tag);
 
 }  // namespace coppice

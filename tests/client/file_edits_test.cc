@@ -29,6 +29,17 @@ TEST(FileEdits, WithNoPathABlockMustFitOneFile) {
   EXPECT_EQ(files["a.py"], "x = 1\ny = 2\n");
 }
 
+TEST(FileEdits, AFileThatHoldsAFenceIsReadWholeOrFails) {
+  Files files;
+  const std::string guide = "Run:\n```sh\nmake\n```\nThat is all.\n";
+  EXPECT_FALSE(
+      EditFiles("a.md\n```md\n" + guide + "```\nb.md\n```\nB\n```\n", files).has_failure());
+  EXPECT_EQ(files, (Files{{"a.md", guide}, {"b.md", "B\n"}}));
+  EXPECT_EQ(
+      EditFiles("a.md\n```md\nRun:\n```\nmake\n```\nThat is all.\n```\n", files).failure().kind(),
+      v1::FAILURE_KIND_NO_EDIT);
+}
+
 TEST(FileEdits, AReplyThatIsCutOffOrHasNoEditFails) {
   Files files = {{"a.py", "x = 1\n"}};
   EXPECT_EQ(EditFiles("a.py\n```python\nx = 2\n", files).failure().kind(),

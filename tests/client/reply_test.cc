@@ -116,6 +116,52 @@ TEST(Rewrites, AreSplicedBetweenTheParentsFixedParts) {
   EXPECT_EQ(Child(parent, "```python\nn = 2\n```"), "outside_block");
 }
 
+TEST(Rewrites, GetTheEndMarkerThatTheyLack) {
+  const std::string parent = Marked("n = 1\n");
+  const std::string start = "import os\n# EVOLVE-BLOCK-START\nn = 2\n";
+  EXPECT_EQ(Child(parent, "```python\n" + start + "```"), Marked("n = 2\n"));
+  EXPECT_EQ(Child(parent, "```python\n" + start + "print(n)\n```"), Marked("n = 2\n"));
+  EXPECT_EQ(Child(parent, "```python\n" + start), "truncated");
+  EXPECT_EQ(Child(parent, start + "That should do."), "no_edit");
+}
+
+TEST(Rewrites, GoOnPastAFenceOfTheirOwn) {
+  for (const std::string tag : {"", "json"}) {
+    const std::string holds = "n = '''\n```" + tag + "\n1\n```\n'''\n";
+    const std::string usage = "Run it:\n```\npython it.py\n```\n";
+    EXPECT_EQ(Child("n = 1\n", "```python\n" + holds + "```\n" + usage), holds);
+    EXPECT_EQ(Child(Marked("n = 1\n"), "```python\n" + Marked(holds) + "```\n"), Marked(holds));
+  }
+}
+
+// As `Child`, for a text.
+std::string NewText(const std::string& parent, const std::string& reply) {
+  v1::Brief brief = BriefFor(parent);
+  brief.set_kind(v1::CANDIDATE_KIND_TEXT);
+  brief.set_suffix(".txt");
+  const v1::Proposal proposal = ReadReply(brief, reply);
+  return proposal.has_failure() ? Word(proposal.failure().kind()) : proposal.content();
+}
+
+TEST(Texts, ThatGainAFenceAreReadWhole) {
+  for (const std::string inner : {"", "json", "python", "text"}) {
+    const std::string text = "Be brief.\n```" + inner + "\n{}\n```\nAdd nothing else.\n";
+    for (const std::string outer : {"", "text"}) {
+      EXPECT_EQ(NewText("Old.\n", "Idea: a form\n```" + outer + "\n" + text + "```\n"), text);
+      EXPECT_EQ(NewText("Old.\n", "Here:\n````" + outer + "\n" + text + "````\nEnjoy."), text);
+    }
+    EXPECT_EQ(NewText("Be brief.\n", text), text) << inner;
+  }
+}
+
+TEST(Texts, WhoseEndIsUnclearFail) {
+  const std::string text = "Be brief.\n```\n{}\n```\nAdd nothing else.\n";
+  EXPECT_EQ(NewText("Old.\n", "Here:\n```text\n" + text + "```\nEnjoy."), "no_edit");
+  EXPECT_EQ(NewText("Old.\n", "```text\nBe brief.\n```json\n{}\n```\nAdd nothing."), "no_edit");
+  EXPECT_EQ(NewText("Old.\n", text), "no_edit");
+  EXPECT_EQ(NewText("Old.\n", "Was:\n```\nOld.\n```\nNow:\n```text\nNew.\n```\n"), "New.\n");
+}
+
 TEST(Prompt, EndsItsFencesWithTheParentWhateverTheFeedbackHolds) {
   v1::Brief brief = BriefFor("s = '''\n```\n'''");
   brief.set_max_size_bytes(4321);

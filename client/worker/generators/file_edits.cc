@@ -1,5 +1,7 @@
 #include "client/worker/generators/file_edits.h"
 
+#include <filesystem>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/failure.h"
@@ -15,6 +17,8 @@ namespace {
 
 using absl::string_view;
 using Files = std::map<std::string, std::string>;
+
+std::string SuffixOf(const std::string& path) { return std::filesystem::path(path).extension(); }
 
 // As `src/a.py`, also in a heading, in bold, in backticks, or after `File:`.
 std::string PathOn(string_view line, const Files& files) {
@@ -59,32 +63,51 @@ std::optional<v1::Failure> ApplyBlock(const std::vector<string_view>& lines,
   return std::nullopt;
 }
 
+// Whether the next fence after a whole file may be the end of a block within it: it has no tag, and
+// belongs to no other file and no edit.
+bool RunsOn(const FencedBlock& block, const std::vector<string_view>& lines, const Files& files) {
+  for (size_t at = block.end; at < lines.size(); ++at) {
+    if (!PathOn(lines[at], files).empty() || OpensEditBlock(lines[at])) break;
+    if (FenceLine::Read(lines[at]))
+      return block.fence.IsClosedBy(lines[at]) &&
+             (at + 1 == lines.size() || !OpensEditBlock(lines[at + 1]));
+  }
+  return false;
+}
+
+std::optional<v1::Failure> WriteWhole(const FencedBlock& block,
+                                      const std::vector<string_view>& lines,
+                                      const std::string& path, Files& files) {
+  if (!block.closed)
+    return MakeFailure(v1::FAILURE_KIND_TRUNCATED, "the reply ends inside its fenced block");
+  if (IsProse(SuffixOf(path)) && (LeavesInnerFenceOpen(block) || RunsOn(block, lines, files)))
+    return MakeFailure(v1::FAILURE_KIND_NO_EDIT, "`", path, "`: ", kUnclearFences);
+  const string_view ending = EndingOf(files[path]);
+  files[path] = absl::StrCat(absl::StrJoin(block.lines, ending), ending);
+  return std::nullopt;
+}
+
 // Returns whether there was any edit.
 bool ApplyAll(const std::vector<string_view>& lines, Files& files,
               std::optional<v1::Failure>& failure) {
   bool edited = false;
   std::string path;
   bool just_named = false;
+  FenceReader fences(lines);
   for (auto at = lines.begin(); at != lines.end() && !failure; ++at) {
-    const auto fence = FenceLine::Read(*at);
-    const auto close = fence
-                           ? std::find_if(at + 1, lines.end(),
-                                          [&](string_view line) { return fence->IsClosedBy(line); })
-                           : at;
+    const std::optional<FencedBlock> block =
+        just_named && FenceLine::Read(*at)
+            ? std::optional(fences.BlockAt(at - lines.begin(), SuffixOf(path)))
+            : std::nullopt;
     if (OpensEditBlock(*at)) {
       const auto end = std::find_if(at, lines.end(), ClosesEditBlock);
       failure = ApplyBlock({at, end == lines.end() ? end : end + 1}, path, files);
       if (end == lines.end()) break;
       at = end;
       edited = true;
-    } else if (fence && just_named && std::none_of(at, close, OpensEditBlock)) {
-      if (close == lines.end()) {
-        failure = MakeFailure(v1::FAILURE_KIND_TRUNCATED, "the reply ends inside its fenced block");
-        break;
-      }
-      const string_view ending = EndingOf(files[path]);
-      files[path] = absl::StrCat(absl::StrJoin(at + 1, close, ending), ending);
-      at = close;
+    } else if (block && std::ranges::none_of(block->lines, OpensEditBlock)) {
+      failure = WriteWhole(*block, lines, path, files);
+      at = lines.begin() + static_cast<std::ptrdiff_t>(block->end) - 1;
       edited = true;
     } else if (std::string named = PathOn(*at, files); !named.empty()) {
       path = std::move(named);

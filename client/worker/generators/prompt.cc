@@ -215,8 +215,11 @@ void WriteRequest(const v1::Brief& brief, AnswerForm form, const std::string& ou
     writer.Say(anew ? "whole_format" : "edit_format");
     if (const std::string fence =
             FenceFor(brief.parents().empty() ? "" : brief.parents(0).content());
-        fence != FenceFor(""))
+        fence != FenceFor("")) {
       writer.Say("long_fence", absl::StrCat(fence.size()));
+    } else if (brief.kind() == v1::CANDIDATE_KIND_TEXT || IsProse(brief.suffix())) {
+      writer.Say("text_fence");
+    }
   }
 }
 

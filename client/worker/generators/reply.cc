@@ -124,12 +124,13 @@ const FencedBlock* ChooseProgram(const v1::Brief& brief, string_view parent,
   std::tuple<bool, bool, bool, bool, size_t> best;
   for (const FencedBlock& block : blocks) {
     const bool has_markers = marked && HasMarkerLine(block.lines);
-    const bool in_language = std::ranges::find(language.tags, block.tag) != language.tags.end();
+    const bool in_language =
+        std::ranges::find(language.tags, block.fence.tag) != language.tags.end();
     const bool other_language =
         !in_language &&
-        IsOneOf(block.tag, {"bash", "sh", "shell", "console", "text", "txt", "plaintext", "output",
-                            "diff", "patch", "json", "yaml"});
-    const bool plausible = has_markers || in_language || block.tag.empty() ||
+        IsOneOf(block.fence.tag, {"bash", "sh", "shell", "console", "text", "txt", "plaintext",
+                                  "output", "diff", "patch", "json", "yaml"});
+    const bool plausible = has_markers || in_language || block.fence.tag.empty() ||
                            (language.syntax == Syntax::kUnknown && !other_language);
     if (!plausible || std::ranges::all_of(block.lines, IsBlank)) continue;
     const bool related = std::ranges::any_of(
@@ -153,6 +154,21 @@ BareText Substance(string_view text) {
   return lines;
 }
 
+// Models often stop where the last marked block ends, or leave out its closing marker alone.
+std::string WithEndMarker(string_view parent, std::string program) {
+  const auto parts = SplitAtMarkers(parent);
+  if (!HasMarkers(parent) || !parts.ok() || SplitAtMarkers(program).ok()) return program;
+  const string_view tail = parts->fixed.back();
+  const std::string marker = absl::StrCat(WithoutEnding(Lines(tail)[0]), EndingOf(parent));
+  if (!SplitAtMarkers(program + marker).ok()) return program;
+  const BareText fixed = Substance(tail);
+  const BareText written = Substance(program);
+  const bool repeats_tail = !fixed.empty() && written.size() > fixed.size() &&
+                            std::equal(fixed.rbegin(), fixed.rend(), written.rbegin());
+  if (repeats_tail) program.resize(written[written.size() - fixed.size()].data() - program.data());
+  return program + marker;
+}
+
 // Puts the program's blocks between the parent's fixed parts, wherever it repeats those or leaves
 // them out. A fixed part that it changes is kept as written, for the marker check to find.
 std::string Splice(string_view parent, const std::string& program) {
@@ -174,8 +190,9 @@ std::string Splice(string_view parent, const std::string& program) {
 
 v1::Proposal Rewrite(const v1::Brief& brief, string_view parent, const BareText& lines) {
   v1::Proposal proposal;
-  proposal.set_content(
-      Splice(parent, absl::StrCat(absl::StrJoin(lines, EndingOf(parent)), EndingOf(parent))));
+  const std::string program =
+      absl::StrCat(absl::StrJoin(lines, EndingOf(parent)), EndingOf(parent));
+  proposal.set_content(Splice(parent, WithEndMarker(parent, program)));
   proposal.set_technique(WholeTechnique(brief));
   return proposal;
 }
@@ -184,13 +201,81 @@ v1::Proposal Rewrite(const v1::Brief& brief, string_view parent, const BareText&
 bool IsBareCandidate(const v1::Brief& brief, string_view parent, const BareText& lines) {
   if (lines.empty()) return false;
   if (HasMarkers(parent))
-    return HasMarkerLine(lines) &&
+    return HasMarkerLine(lines) && SplitAtMarkers(absl::StrJoin(lines, "\n")).ok() &&
            CheckMarkers(parent, Rewrite(brief, parent, lines).content()).ok();
   if (brief.kind() == v1::CANDIDATE_KIND_JSON) return IsOneOf(lines[0].substr(0, 1), {"{", "["});
   return brief.kind() == v1::CANDIDATE_KIND_TEXT;
 }
 
-v1::Proposal ReadAnswer(const v1::Brief& brief, string_view parent, BareText lines) {
+// The lines around the blocks, less the blank ones and the labels.
+BareText Around(const BareText& lines, const std::vector<FencedBlock>& blocks) {
+  BareText around;
+  auto block = blocks.begin();
+  for (size_t at = 0; at < lines.size(); ++at) {
+    if (block != blocks.end() && block->begin == at) {
+      at = (block++)->end - 1;
+    } else if (v1::Proposal labels; !IsBlank(lines[at]) && !ReadLabel(lines[at], labels)) {
+      around.push_back(lines[at]);
+    }
+  }
+  return around;
+}
+
+size_t BytesIn(const BareText& lines) {
+  size_t bytes = 0;
+  for (const string_view line : lines) bytes += line.size();
+  return bytes;
+}
+
+// Keeps the blocks that may be the wrapping of a text, and drops those that are parts of it.
+// Returns false if the reply could be read either way.
+bool KeepWrappings(const v1::Brief& brief, string_view parent, const BareText& lines,
+                   std::vector<FencedBlock>& blocks) {
+  if (blocks.empty()) return true;
+  const BareText parent_lines = BareLines(parent);
+  const std::vector<FencedBlock> parts = FenceReader(parent_lines).All(brief.suffix());
+  const absl::flat_hash_set<string_view> known(parent_lines.begin(), parent_lines.end());
+  const auto kept = [&](const BareText& some) {
+    return std::ranges::count_if(
+        some, [&](string_view line) { return !IsBlank(line) && known.contains(line); });
+  };
+  // An untagged fence after a block may have been the end of a block within it.
+  const auto run_on = std::ranges::adjacent_find(blocks, [&](const auto& one, const auto& next) {
+    return one.lines != parent_lines && one.fence.IsClosedBy(lines[next.begin]);
+  });
+  const FencedBlock whole = FenceReader(lines).Span(blocks[0].begin, blocks.back().end - 1);
+  if (run_on == blocks.begin() && blocks.back().closed &&
+      whole.fence.IsClosedBy(lines[whole.end - 1]) && Around(lines, {whole}).empty()) {
+    blocks = {whole};
+    return true;
+  }
+  const bool runs_on = run_on != blocks.end();
+  const BareText around = Around(lines, blocks);
+  const int64_t kept_around = kept(around);
+  const size_t bytes_around = BytesIn(around);
+  const std::vector<string_view> own_tags = LanguageOf(brief.suffix()).tags;
+  bool clear = true;
+  std::erase_if(blocks, [&](const FencedBlock& block) {
+    const std::string& tag = block.fence.tag;
+    const bool for_text = IsOneOf(tag, {"text", "txt", "plaintext", "markdown", "md"}) ||
+                          std::ranges::find(own_tags, tag) != own_tags.end();
+    if (!for_text && !tag.empty() &&
+        std::ranges::any_of(parts, [&](const FencedBlock& part) { return part.fence.tag == tag; }))
+      return true;
+    const int64_t kept_within = kept(block.lines);
+    if (kept_around > kept_within && block.fence.signs.size() == 3 && !runs_on) return true;
+    const bool wraps =
+        around.empty() || for_text || kept_within > 0 || block.fence.signs.size() > 3;
+    if (!wraps && IsLanguageTag(tag)) return true;
+    clear = clear && !runs_on && !LeavesInnerFenceOpen(block) &&
+            (wraps || BytesIn(block.lines) >= bytes_around);
+    return false;
+  });
+  return clear;
+}
+
+v1::Proposal ReadAnswer(const v1::Brief& brief, string_view parent, BareText lines,
+                        bool may_be_bare) {
   const EditBlocks edits = FindEditBlocks(lines, parent);
   if (!edits.defect.empty())
     return Failed(v1::FAILURE_KIND_NO_EDIT, "SEARCH/REPLACE " + edits.defect);
@@ -199,14 +284,11 @@ v1::Proposal ReadAnswer(const v1::Brief& brief, string_view parent, BareText lin
     proposal.set_technique("edit");
     return proposal;
   }
-  std::vector<FencedBlock> blocks = FindFencedBlocks(lines);
-  if (brief.kind() == v1::CANDIDATE_KIND_TEXT) {
-    // A block like one within the parent is a part of the text, and not its wrapping.
-    for (const FencedBlock& part : FindFencedBlocks(BareLines(parent)))
-      std::erase_if(blocks, [&](const FencedBlock& block) {
-        return block.tag == part.tag && !IsOneOf(part.tag, {"", "text", "markdown", "md"});
-      });
-  }
+  std::vector<FencedBlock> blocks = FenceReader(lines).All(brief.suffix());
+  // Markers show where a text ends.
+  const bool prose = brief.kind() == v1::CANDIDATE_KIND_TEXT || IsProse(brief.suffix());
+  if (prose && !KeepWrappings(brief, parent, lines, blocks) && !HasMarkers(parent))
+    return Failed(v1::FAILURE_KIND_NO_EDIT, kUnclearFences);
   if (const FencedBlock* program = ChooseProgram(brief, parent, blocks)) {
     return program->closed
                ? Rewrite(brief, parent, program->lines)
@@ -217,21 +299,30 @@ v1::Proposal ReadAnswer(const v1::Brief& brief, string_view parent, BareText lin
                 return IsBlank(line) || ReadLabel(line, labels);
               }));
   while (!lines.empty() && IsBlank(lines.back())) lines.pop_back();
-  if (IsBareCandidate(brief, parent, lines)) return Rewrite(brief, parent, lines);
+  if (may_be_bare && IsBareCandidate(brief, parent, lines)) return Rewrite(brief, parent, lines);
   return Failed(v1::FAILURE_KIND_NO_EDIT,
                 lines.empty() ? "the reply is empty"
                               : "the reply holds no SEARCH/REPLACE block and no fenced program");
 }
 
+v1::Proposal ReadWholeReply(const v1::Brief& brief, string_view reply, bool may_be_bare) {
+  const auto answer = WithoutReasoning(BareLines(reply));
+  if (!answer) return Failed(v1::FAILURE_KIND_TRUNCATED, "the reply ends inside its reasoning");
+  v1::Proposal proposal =
+      ReadAnswer(brief, brief.parents().empty() ? string_view() : brief.parents(0).content(),
+                 *answer, may_be_bare);
+  proposal.MergeFrom(LabelsIn(*answer));
+  return proposal;
+}
+
 }  // namespace
 
 v1::Proposal ReadReply(const v1::Brief& brief, string_view reply) {
-  const auto answer = WithoutReasoning(BareLines(reply));
-  if (!answer) return Failed(v1::FAILURE_KIND_TRUNCATED, "the reply ends inside its reasoning");
-  v1::Proposal proposal = ReadAnswer(
-      brief, brief.parents().empty() ? string_view() : brief.parents(0).content(), *answer);
-  proposal.MergeFrom(LabelsIn(*answer));
-  return proposal;
+  return ReadWholeReply(brief, reply, true);
+}
+
+v1::Proposal ReadMarkedUpReply(const v1::Brief& brief, string_view reply) {
+  return ReadWholeReply(brief, reply, false);
 }
 
 v1::Proposal ReadLabels(string_view reply) { return LabelsIn(BareLines(reply)); }

@@ -7,7 +7,7 @@ coppice_embed(coppice_warm warm/fork_server.py)
 coppice_embed(coppice_warm warm/coppice_prefault.py)
 coppice_embed(coppice_warm warm/coppice_preload.py)
 coppice_library(coppice_verifiers worker/verifiers coppice_warm coppice_workspace pugixml::pugixml)
-coppice_library(coppice_models worker/models coppice_problem CURL::libcurl)
+coppice_library(coppice_models worker/models coppice_sandbox CURL::libcurl)
 coppice_library(coppice_agent worker/agent coppice_models coppice_workspace)
 coppice_library(coppice_generators worker/generators coppice_agent)
 coppice_library(coppice_judges worker/judges coppice_generators)
@@ -28,7 +28,8 @@ coppice_embed(coppice_shinka shinka/shinka_stand_in.py)
 coppice_library(coppice_cli cli coppice_fleet coppice_openevolve coppice_pools coppice_report coppice_rpc coppice_sheets coppice_shinka coppice_web coppice_worker CLI11::CLI11)
 set_source_files_properties(cli/command.cc PROPERTIES COMPILE_DEFINITIONS COPPICE_VERSION="${PROJECT_VERSION}")
 coppice_optimise_less(coppice_agent coppice_cli coppice_drop_in coppice_fleet coppice_judges
-    coppice_openevolve coppice_problem_file coppice_report coppice_sheets coppice_shinka)
+    coppice_openevolve coppice_pools coppice_problem_file coppice_report coppice_sheets
+    coppice_shinka coppice_workspace)
 
 add_executable(coppice cli/main.cc)
 coppice_settings(coppice)

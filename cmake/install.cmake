@@ -11,7 +11,7 @@ install(CODE "
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/coppice COMPONENT documentation
     REGEX "/(workers|coppice-out|__pycache__|\\.[a-z]+_cache)$" EXCLUDE)
 install(DIRECTORY docs TYPE DOC COMPONENT documentation)
-install(FILES README.md LICENSE deploy/debian/copyright TYPE DOC COMPONENT documentation)
+install(FILES CHANGELOG.md README.md LICENSE deploy/debian/copyright TYPE DOC COMPONENT documentation)
 install(FILES deploy/grafana.json DESTINATION ${CMAKE_INSTALL_DOCDIR}/deploy COMPONENT documentation)
 
 # systemd reads `lib`, whatever the system calls its folder of libraries.

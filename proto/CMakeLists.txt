@@ -46,15 +46,15 @@ add_custom_command(OUTPUT ${out}/${health}.pb.cc
 add_library(coppice_health OBJECT ${out}/${health}.pb.cc)
 target_link_libraries(coppice_health PRIVATE coppice_messages)
 
-# The headers that nearly every source needs, compiled once. Each batch instantiates their templates
-# again, so one that only some need, as JSON's or spdlog's, costs more here than it saves.
+# The headers that most batches need, compiled once.
 file(CONFIGURE OUTPUT ${out}/headers.cc CONTENT "")
 add_library(coppice_headers OBJECT ${out}/headers.cc)
-target_link_libraries(coppice_headers PRIVATE coppice_messages)
+target_link_libraries(coppice_headers PRIVATE coppice_messages spdlog::spdlog)
 target_precompile_headers(coppice_headers PRIVATE
     <algorithm> <filesystem> <functional> <optional> <random> <thread>
     <absl/container/btree_set.h> <absl/container/flat_hash_map.h> <absl/status/statusor.h>
     <absl/strings/str_format.h> <absl/strings/str_join.h> <absl/strings/str_split.h>
     <absl/synchronization/mutex.h> <coppice/records/v1/records.pb.h>
     <coppice/v1/admin_service.pb.h> <coppice/v1/search_service.pb.h>
-    <coppice/v1/view_service.pb.h> <coppice/v1/worker_service.pb.h> <re2/re2.h>)
+    <coppice/v1/view_service.pb.h> <coppice/v1/worker_service.pb.h> <nlohmann/json.hpp> <re2/re2.h>
+    <spdlog/spdlog.h>)

@@ -10,8 +10,16 @@ add_executable(coppice_tests ${test_sources})
 coppice_settings(coppice_tests)
 target_link_libraries(coppice_tests PRIVATE
     coppice_durability coppice_fleet coppice_fuzz_targets coppice_simulation GTest::gmock GTest::gtest_main rapidcheck)
-# A batch would hold tests of several folders, which name their helpers freely.
-set_target_properties(coppice_tests PROPERTIES UNITY_BUILD OFF)
+# As in the libraries, a batch holds the files of one folder.
+set_target_properties(coppice_tests PROPERTIES UNITY_BUILD_MODE GROUP)
+set(count 0)
+foreach(source ${test_sources})
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME folder)
+  math(EXPR count "${count} + 1")
+  math(EXPR batch "${count} / 6")
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder}_${batch})
+endforeach()
 coppice_optimise_less(coppice_tests)
 if(COPPICE_SANITIZE MATCHES thread)
   target_sources(coppice_tests PRIVATE visible_locks.cc)

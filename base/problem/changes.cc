@@ -34,7 +34,7 @@ void CompareValues(const std::string& path, const Json& before, const Json& afte
     static const LazyRE2 kScoring = {
         R"(stages.*|objective\.(metric|goal|tie_break.*)|candidate\.(kind|suffix)|approaches\.banned)"};
     static const LazyRE2 kNeutral = {
-        R"(.*\.(model\.(\w+_price|api_key_env|max_concurrency|\w+_per_minute)|manual\..*|round\.(size|top|budget)|meta_review(_every)?))"};
+        R"(.*\.(model\.(\w+_price|api_key_env|max_\w+|\w+_per_minute|idle_timeout)|judge\.timeout|manual\..*|round\.(size|top|budget)|meta_review(_every)?))"};
     const auto show = [](const Json& value) {
       return value.is_null() ? "unset" : OneLine(Dump(value), 80);
     };
@@ -93,6 +93,16 @@ Json Settings(v1::Problem problem) {
 Changes Compare(const v1::Problem& before, const v1::Problem& after) {
   Changes changes;
   CompareValues("", Settings(before), Settings(after), changes);
+  // A review that runs out of time is asked for again, so its limit has no part in a score.
+  for (int i = 0; i < after.stages_size(); ++i) {
+    const auto found = std::ranges::find_if(changes.scoring, [&](const std::string& line) {
+      return after.stages(i).has_rubric() &&
+             line.starts_with(absl::StrCat("stages[", i, "].timeout:"));
+    });
+    if (found == changes.scoring.end()) continue;
+    changes.other.push_back(*found);
+    changes.scoring.erase(found);
+  }
   CompareFiles(before, after, changes);
   return changes;
 }

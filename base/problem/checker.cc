@@ -1,6 +1,7 @@
 #include "base/problem/checker.h"
 
 #include "base/json.h"
+#include "base/models/prices.h"
 #include "nlohmann/json.hpp"
 #include "re2/re2.h"
 
@@ -13,9 +14,9 @@ void Checker::CheckModel(const v1::Model& model, const std::string& path) {
           path, "a price may not be negative");
   Require(model.has_input_price() == model.has_output_price(), path,
           "needs both `input_price` and `output_price`, or neither");
-  Require(!problem_.budget().has_cost_usd() || model.has_input_price(), "budget.cost_usd",
-          "cannot be kept, because the model `", model.name(),
-          "` has no prices: give it `input_price` and `output_price`, in USD per million tokens");
+  Require(!problem_.budget().has_cost_usd() || HasPrice(model), "budget.cost_usd",
+          "cannot be kept, because the price of the model `", model.name(),
+          "` is not known: give it `input_price` and `output_price`, in USD per million tokens");
   Require(!model.has_max_tokens() || !model.has_max_completion_tokens(), path,
           "takes `max_tokens` or `max_completion_tokens`, not both");
   const int64_t limit = model.has_max_tokens() ? model.max_tokens() : model.max_completion_tokens();
@@ -29,6 +30,8 @@ void Checker::CheckModel(const v1::Model& model, const std::string& path) {
   Require(model.max_concurrency() >= 0 && IsAmount(model.requests_per_minute()) &&
               IsAmount(model.tokens_per_minute()),
           path, "a limit may not be negative");
+  Require(!model.has_idle_timeout() || IsSpan(model.idle_timeout()), path + ".idle_timeout",
+          "must be above zero, and under ten years");
   CheckEndpoint(model.api_base(), model.api_key_env(), path);
   if (!model.extra_body().empty()) CheckExtraBody(model.extra_body(), path + ".extra_body");
 }

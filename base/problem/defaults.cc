@@ -13,6 +13,7 @@
 #include "base/problem/cascade.h"
 #include "base/problem/command.h"
 #include "base/problem/models.h"
+#include "base/problem/recipes.h"
 #include "base/problem/selection_defaults.h"
 #include "base/problem/selectors.h"
 #include "base/times.h"
@@ -69,10 +70,7 @@ bool MentionsDivergence(const v1::StopRules& rules) {
 void FillStage(int index, v1::Stage& stage) {
   if (stage.name().empty()) stage.set_name(absl::StrCat("stage-", index + 1));
   if (stage.result() == v1::RESULT_KIND_UNSPECIFIED) stage.set_result(v1::RESULT_KIND_FILE);
-  if (stage.has_rubric()) {
-    FillRubric(*stage.mutable_rubric());
-    if (!stage.has_timeout()) *stage.mutable_timeout() = ToProto(absl::Minutes(10));
-  }
+  if (stage.has_rubric()) FillRubric(*stage.mutable_rubric());
   if (stage.has_regression()) {
     if (stage.regression().runs() == 0) stage.mutable_regression()->set_runs(2);
     if (!stage.has_doubtful()) stage.set_doubtful(true);
@@ -107,10 +105,8 @@ std::string UsualName(const v1::Generator& generator) {
 void FillGenerators(v1::Problem& problem) {
   absl::flat_hash_map<std::string, int> uses;
   for (v1::Generator& generator : *problem.mutable_generators()) {
-    if (!generator.has_timeout() && (generator.has_model() || generator.has_command())) {
-      *generator.mutable_timeout() =
-          ToProto(generator.has_model() ? absl::Minutes(10) : absl::Hours(1));
-    }
+    if (!generator.has_timeout() && generator.has_command())
+      *generator.mutable_timeout() = ToProto(absl::Hours(1));
     if (generator.has_agent() && generator.agent().steps() == 0)
       generator.mutable_agent()->set_steps(30);
     if (!generator.has_weight()) generator.set_weight(1);

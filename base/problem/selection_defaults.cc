@@ -16,9 +16,7 @@ void FillManual(int batch, v1::Manual& manual) {
 
 void FillJudge(int steps, v1::Judge& judge) {
   if (judge.has_manual()) FillManual(10, *judge.mutable_manual());
-  if (!judge.has_model()) return;
-  if (!judge.has_steps()) judge.set_steps(steps);
-  if (!judge.has_timeout()) *judge.mutable_timeout() = ToProto(absl::Minutes(10));
+  if (judge.has_model() && !judge.has_steps()) judge.set_steps(steps);
 }
 
 void FillJudgedStage(const v1::Objective& objective, v1::Stage& stage) {

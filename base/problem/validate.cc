@@ -15,10 +15,12 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/limits.h"
+#include "base/models/prices.h"
 #include "base/problem/bundle.h"
 #include "base/problem/cascade.h"
 #include "base/problem/checker.h"
 #include "base/problem/command.h"
+#include "base/problem/recipes.h"
 #include "base/problem/validate_feedback.h"
 #include "base/problem/validate_patches.h"
 #include "base/problem/validate_search.h"
@@ -292,14 +294,36 @@ class ProblemChecker : Checker {
     if (generator.has_command()) {
       CheckCommand(generator.command(), path + ".command");
     }
+    CheckSpending(generator, path);
+  }
+
+  void CheckSpending(const v1::Generator& generator, const std::string& path) {
+    const v1::Budget& budget = problem_.budget();
+    Require(generator.output_format().empty() ||
+                (generator.has_command() && FormatOf(generator) != AgentFormat::kPlain),
+            path + ".output_format", "is for a `command`, and must be claude, codex or gemini");
+    Require(!budget.has_cost_usd() || FormatOf(generator) != AgentFormat::kCodex ||
+                HasPrice(BilledModelOf(generator)),
+            "budget.cost_usd", "cannot be kept, because codex tells only its tokens: name a model ",
+            "whose price is known, as codex:", kExampleModel);
+    if (!generator.has_per_call()) return;
+    const v1::Budget& most = generator.per_call();
+    Require(!most.has_candidates() && !most.has_time() &&
+                (!most.has_tokens() || (most.tokens() > 0 && most.tokens() <= 1'000'000'000'000)) &&
+                (!most.has_cost_usd() || (IsAmount(most.cost_usd()) && most.cost_usd() > 0)),
+            path + ".per_call", "takes `cost_usd` and `tokens`, above zero");
+    Require((most.has_cost_usd() || !budget.has_cost_usd()) &&
+                (most.has_tokens() || !budget.has_tokens()),
+            path + ".per_call", "needs each of `cost_usd` and `tokens` that the budget has");
   }
 
   void CheckEmbedder(const v1::Embedder& embedder) {
     const std::string path = "search.proximity.embeddings";
     Require(!embedder.name().empty(), path, "needs a `name`");
     Require(IsAmount(embedder.input_price()), path, "a price may not be negative");
-    Require(!problem_.budget().has_cost_usd() || embedder.has_input_price(), "budget.cost_usd",
-            "cannot be kept, because `", path, "` has no `input_price`");
+    Require(!problem_.budget().has_cost_usd() || HasPrice(AsModel(embedder)), "budget.cost_usd",
+            "cannot be kept, because the price of `", embedder.name(), "` is not known: give `",
+            path, "` an `input_price`");
     CheckEndpoint(embedder.api_base(), embedder.api_key_env(), path);
   }
 

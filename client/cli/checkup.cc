@@ -8,9 +8,12 @@
 
 #include "base/errors.h"
 #include "base/limits.h"
+#include "base/models/prices.h"
 #include "base/problem/cascade.h"
 #include "base/problem/command.h"
+#include "base/problem/models.h"
 #include "base/problem/objective.h"
+#include "base/problem/recipes.h"
 #include "base/problem/selectors.h"
 #include "base/signals/signal.h"
 #include "base/source/markers.h"
@@ -182,6 +185,22 @@ absl::Status CheckHoldouts(const v1::Problem& problem, const v1::Candidate& seed
 
 }  // namespace
 
+void CheckPrices(const v1::Problem& problem, const Reporter& report) {
+  const std::string today = absl::FormatTime("%F", Now(), absl::UTCTimeZone());
+  for (const v1::Price& price : PricesOf(problem, Now())) {
+    report(MakeCheck("price", price.has_input() ? kOk : kSkipped, PriceText(price)));
+    if (const std::string last_day(AbilitiesOf(price.model()).shutdown_date); !last_day.empty())
+      report(MakeCheck(
+          "model", v1::CHECK_RESULT_WARNING, "`", price.model(),
+          last_day <= today ? "` was due to be shut down on " : "` is to be shut down on ",
+          last_day));
+  }
+  for (const v1::Generator& generator : problem.generators()) {
+    if (const auto warning = KeyInPlaceOfSubscription(generator))
+      report(MakeCheck("price", v1::CHECK_RESULT_WARNING, *warning));
+  }
+}
+
 absl::Status CheckModels(const v1::Problem& problem, LocalVerifier& verifier,
                          const Reporter& report) {
   std::vector<v1::Model> models;
@@ -195,13 +214,11 @@ absl::Status CheckModels(const v1::Problem& problem, LocalVerifier& verifier,
       continue;
     const absl::Time start = Now();
     const auto answered = verifier.Call([&]() -> absl::StatusOr<v1::ReportResultRequest> {
-      ASSIGN_OR_RETURN(const ChatAnswer answer,
-                       Ask(model, {{"user", "Reply with the word: ready"}},
-                           verifier.options().endpoint, absl::Minutes(2), verifier.options().stop));
-      v1::ReportResultRequest result;
-      *result.mutable_usage() = answer.usage;
-      if (answer.fault) *result.mutable_fault() = *answer.fault;
-      return result;
+      ASSIGN_OR_RETURN(
+          const ChatAnswer answer,
+          Ask(model, {{"user", "Reply with the word: ready"}},
+              {verifier.options().endpoint, verifier.options().stop}, absl::Minutes(2)));
+      return ReportOfCall(answer);
     });
     if (!answered.ok())
       return absl::AbortedError(

@@ -22,6 +22,8 @@ v1::Check MakeCheck(const std::string& name, v1::CheckResult result, const Parts
 }
 
 // Asks each of the problem's models for one word.
+// What each model is counted at, whether it is retired, and which key an agent would bill.
+void CheckPrices(const v1::Problem& problem, const Reporter& report);
 absl::Status CheckModels(const v1::Problem& problem, LocalVerifier& verifier,
                          const Reporter& report);
 // Verifies the first seed `runs` times, and then candidates that should fail.

@@ -10,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "base/errors.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -150,6 +151,19 @@ void Flags::Number(const std::string& name, std::optional<int64_t>& value, int64
           },
           help)
       ->type_name(absl::StartsWith(name, "-") ? "N" : "");
+}
+
+void Flags::MaxCost(std::optional<double>& usd) {
+  app_.add_option_function<std::string>(
+          "--max-cost",
+          [&usd](const std::string& text) {
+            usd = ParseNumber(absl::StripPrefix(text, "$"));
+            if (!usd || *usd < 0)
+              throw CLI::ValidationError("--max-cost",
+                                         "`" + text + "` is not an amount such as `5` or `0.50`");
+          },
+          "The budget of money, as a total. A larger one reopens a finished search")
+      ->type_name("USD");
 }
 
 void Flags::Span(const std::string& name, absl::Duration& value, const std::string& help) {

@@ -49,6 +49,8 @@ class Flags {
                const std::vector<std::string>& choices, const std::string& help);
   void Number(const std::string& name, std::optional<int64_t>& value, int64_t least, int64_t most,
               const std::string& help);
+  // `--max-cost`.
+  void MaxCost(std::optional<double>& usd);
   // Above zero.
   void Span(const std::string& name, absl::Duration& value, const std::string& help);
   // HOST:PORT.

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/errors.h"
+#include "base/models/prices.h"
 #include "base/text.h"
 #include "client/openevolve/config.h"
 #include "client/problem_file/yaml_writer.h"
@@ -59,7 +60,7 @@ void MakePlain(const drop_in::Source& source, ProblemFile& file) {
   std::ranges::replace(*python.mutable_preload(), copy, problem.candidate().seeds(0));
   python.set_interpreter(source.problem.stages(0).python().interpreter());
   const auto unpriced = [](const v1::Generator& each) {
-    return each.has_model() && !each.model().has_input_price();
+    return each.has_model() && !HasPrice(each.model());
   };
   if (problem.budget().has_cost_usd() && std::ranges::any_of(problem.generators(), unpriced))
     spdlog::warn(

@@ -6,6 +6,7 @@
 #include "base/enums.h"
 #include "base/errors.h"
 #include "base/json.h"
+#include "base/models/table.h"
 #include "base/text.h"
 #include "client/cli/checkup.h"
 #include "client/cli/commands.h"
@@ -138,6 +139,7 @@ class Doctor : public Command {
     if (started.ok()) {
       LocalVerifier& verifier = **started;
       Note(SandboxCheck(sandbox_.kind()));
+      CheckPrices(loaded.problem, report);
       RETURN_IF_ERROR(attempt("model", CheckModels(loaded.problem, verifier, report)));
       RETURN_IF_ERROR(attempt(
           "seed",
@@ -181,7 +183,8 @@ class Doctor : public Command {
 CommandEntry DoctorCommand() {
   return {"doctor",
           "Say whether a problem is fit for a search, or how well a run's failures steered it",
-          "coppice doctor examples/bin_packing --model gpt-5-mini", std::make_unique<Doctor>()};
+          absl::StrCat("coppice doctor examples/bin_packing --model ", kExampleModel),
+          std::make_unique<Doctor>()};
 }
 
 }  // namespace coppice

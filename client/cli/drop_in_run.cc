@@ -31,6 +31,7 @@ absl::StatusOr<std::shared_ptr<spdlog::logger>> OpenLog(const fs::path& file) {
 
 void DropInRun::Declare(Flags& flags) {
   flags.Text("--api-base", "URL", api_base, "The endpoint of every model");
+  flags.MaxCost(max_cost);
   flags.Text("--policy", "NAME", policy_, "How parents are chosen, as map_elites. Default: auto");
   flags.Text("--by", "SELECTORS", by_,
              "How the winner is picked. Default: confirm; `score` runs nothing again");
@@ -64,6 +65,7 @@ absl::Status DropInRun::Apply(v1::Problem& problem) const {
 
 absl::StatusOr<int> DropInRun::Run(drop_in::Source source, const fs::path& log) {
   source.outputs.push_back(out);
+  if (max_cost) source.problem.mutable_budget()->set_cost_usd(*max_cost);
   ASSIGN_OR_RETURN(drop_in::Task task, drop_in::Assemble(source));
   v1::Problem& problem = task.file.problem;
   RETURN_IF_ERROR(Apply(problem));

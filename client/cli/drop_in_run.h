@@ -15,6 +15,8 @@ class DropInRun : public LocalRun {
 
   const std::string& policy() const { return policy_; }
 
+  std::optional<double> max_cost;
+
  private:
   absl::Status Apply(v1::Problem& problem) const;
 

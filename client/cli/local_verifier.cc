@@ -130,8 +130,9 @@ absl::StatusOr<v1::Verdict> LocalVerifier::RunStage(int stage, const std::string
     v1::Verdict verdict;
     const absl::Time start = Now();
     while (verdict.reviews_size() < task.stage().rubric().reviews()) {
-      const auto report =
-          Call([&] { return ReviewWithModel(task, options_.endpoint, options_.stop); });
+      const auto report = Call([&] {
+        return ReviewWithModel(task, {options_.endpoint, options_.stop});
+      });
       if (!report.ok()) return blame(report.status());
       *verdict.add_reviews() = report->verdict().reviews(0);
     }

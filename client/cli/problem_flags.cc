@@ -31,6 +31,7 @@ void ProblemFlags::Declare(Flags& flags) {
   flags.Required("PROBLEM", location, "A folder with a problem.yaml, or that file");
   flags.Number("--candidates", overrides.candidates, 0, kAny,
                "The budget of candidates, as a total. A larger one reopens a finished search");
+  flags.MaxCost(overrides.max_cost);
   flags.Text("--model", "NAME", overrides.model,
              "Generate with this model, and judge with it unless a rubric names its own. With "
              "none, numbers and operators are mutated");

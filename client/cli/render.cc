@@ -13,6 +13,7 @@
 #include "absl/strings/str_replace.h"
 #include "base/enums.h"
 #include "base/json.h"
+#include "base/models/prices.h"
 #include "base/signals/signal.h"
 #include "base/text.h"
 #include "base/times.h"
@@ -24,7 +25,7 @@
 namespace coppice {
 namespace {
 
-std::string StateText(v1::ProblemState state, v1::StopReason stop, v1::PauseReason pause) {
+std::string StateWords(v1::ProblemState state, v1::StopReason stop, v1::PauseReason pause) {
   if (state == v1::PROBLEM_STATE_RUNNING) return Word(state);
   return absl::StrCat(Word(state), " (",
                       state == v1::PROBLEM_STATE_FINISHED ? Word(stop) : Word(pause), ")");
@@ -126,7 +127,7 @@ std::string YieldText(const v1::Summary& summary) {
 }  // namespace
 
 std::string StateText(const v1::Summary& summary) {
-  return StateText(summary.state(), summary.stop_reason(), summary.pause_reason());
+  return StateWords(summary.state(), summary.stop_reason(), summary.pause_reason());
 }
 
 std::string BudgetText(const v1::Budget& budget) {
@@ -217,7 +218,8 @@ std::string SummaryText(const v1::Summary& summary) {
   text += Row("generators", YieldText(summary));
   text += Row("spent", SpendText(summary.spent()));
   if (const std::string unknown = SpendText(summary.unaccounted()); !unknown.empty())
-    text += Row("cut off", "calls that may have cost " + unknown);
+    text += Row("cut off", "of that, calls that may have cost " + unknown);
+  for (const v1::Price& price : summary.prices()) text += Row("price", PriceText(price));
   text += Row("budget", BudgetText(summary.budget()));
   text += Row("time", FormatSpan(FromProto(summary.elapsed())));
   text += Row("policy", absl::StrCat(summary.policy(), ", seed ", summary.seed()));
@@ -294,7 +296,7 @@ std::string EventText(const v1::Event& event) {
                               Word(selection.state()));
   if (!event.has_state_changed()) return "";
   const v1::StateChanged& change = event.state_changed();
-  return absl::StrCat(StateText(change.state(), change.stop_reason(), change.pause_reason()),
+  return absl::StrCat(StateWords(change.state(), change.stop_reason(), change.pause_reason()),
                       change.message().empty() ? "" : ": ", OneLine(change.message(), kLongest));
 }
 

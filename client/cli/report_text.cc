@@ -290,7 +290,7 @@ class Composer {
     const std::string spent = SpendText(summary_.spent());
     Facts({{"Spent", spent.empty() ? "no tokens and no money" : spent},
            {"On the selection", SpendText(facts_.selection.spent())},
-           {"Calls cut off", SpendText(summary_.unaccounted())},
+           {"Of that, calls cut off", SpendText(summary_.unaccounted())},
            {"Running time", FormatSpan(FromProto(summary_.elapsed()))},
            {"Budget", BudgetText(summary_.budget())}});
     Yields("Generator", Sorted(facts_.funnel.generators()));

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "base/errors.h"
+#include "base/models/table.h"
 #include "base/problem/approach.h"
 #include "base/problem/selectors.h"
 #include "client/cli/commands.h"
@@ -131,9 +132,10 @@ class Runner : public Command {
 }  // namespace
 
 CommandEntry RunCommand() {
-  return {"run", "Search, with the daemon and its workers in one process. Run it again to resume",
-          "coppice run examples/circle_packing --model gpt-5-mini --candidates 200",
-          std::make_unique<Runner>()};
+  return {
+      "run", "Search, with the daemon and its workers in one process. Run it again to resume",
+      absl::StrCat("coppice run examples/circle_packing --model ", kExampleModel, " --max-cost 1"),
+      std::make_unique<Runner>()};
 }
 
 }  // namespace coppice

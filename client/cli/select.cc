@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
 #include "base/json.h"
+#include "base/models/table.h"
 #include "base/problem/selectors.h"
 #include "client/cli/commands.h"
 #include "client/cli/render.h"
@@ -122,7 +123,8 @@ class SelectionStarter : public Command {
 CommandEntry SelectCommand() {
   return {"select",
           "Pick a winner now: among a search's best, or in each of a file's pools of patches",
-          "coppice select --by tournament --model gpt-5-mini --db coppice-out/essay",
+          absl::StrCat("coppice select --by tournament --model ", kExampleModel,
+                       " --db coppice-out/essay"),
           std::make_unique<SelectionStarter>()};
 }
 

@@ -1,6 +1,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/diff.h"
 #include "base/errors.h"
+#include "base/models/prices.h"
 #include "client/cli/commands.h"
 #include "client/cli/drop_in_run.h"
 #include "client/shinka/models.h"
@@ -33,10 +34,9 @@ absl::Status WriteBestFolder(const SearchClient& client, const v1::Summary& summ
 absl::Status RequirePrices(v1::Problem& problem) {
   if (problem.budget().candidates() == 0) problem.mutable_budget()->clear_cost_usd();
   for (const v1::Generator& generator : problem.generators()) {
-    if (problem.budget().has_cost_usd() && generator.has_model() &&
-        !generator.model().has_input_price())
+    if (problem.budget().has_cost_usd() && generator.has_model() && !HasPrice(generator.model()))
       return absl::InvalidArgumentError(absl::StrCat(
-          "evo.max_api_costs cannot be kept without the prices of `", generator.model().name(),
+          "the limit on cost cannot be kept without the prices of `", generator.model().name(),
           "`. Give each model's with --price MODEL=INPUT,OUTPUT, in USD per million tokens; or "
           "drop the limit with --set evo.max_api_costs=null"));
   }
@@ -64,7 +64,7 @@ class ShinkaRunner : public Command {
     flags.Switch("--no-verbose", quiet_, "Log only warnings");
     flags.Switch("--debug", debug_, "Log more");
     flags.Repeated("--price", "MODEL=INPUT,OUTPUT", request_.prices,
-                   "USD per million tokens, which evo.max_api_costs needs");
+                   "USD per million tokens, in place of the listed price");
     run_.Declare(flags);
   }
 
@@ -75,6 +75,7 @@ class ShinkaRunner : public Command {
     ASSIGN_OR_RETURN(shinka::Config config, shinka::Config::Load(request_));
     v1::Problem& problem = config.source.problem;
     if (generations_) problem.mutable_budget()->set_candidates(*generations_ - 1);
+    if (run_.max_cost) problem.mutable_budget()->set_cost_usd(*run_.max_cost);
     RETURN_IF_ERROR(RequirePrices(problem));
     if (quiet_ || !(verbose_ || config.verbose)) spdlog::set_level(spdlog::level::warn);
     if (debug_) spdlog::set_level(spdlog::level::debug);

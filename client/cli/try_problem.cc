@@ -74,6 +74,7 @@ void TryProblem::Declare(Flags& flags) {
              "Runs the tests, at the top of the repository and in a sandbox");
   flags.Number("-n", attempts_, 1, 100,
                "How many attempts, in all. Default: 5, or one for each agent");
+  flags.MaxCost(max_cost_);
   flags.Text("--model", "NAME", model_, "Judges by vote; and with no --agent, is the agent too");
   flags.Text("--by", "SELECTORS", by_, SelectorsHelp());
   flags.Text("--timeout", "TIME", agent_timeout_, "For each attempt of a command. Default: 1h");
@@ -148,7 +149,8 @@ absl::StatusOr<ProblemFile> TryProblem::Make(const std::vector<fs::path>& skippe
   ASSIGN_OR_RETURN(*problem.mutable_selection(),
                    ReadSelectors(!by_.empty() || model_.empty() ? by_ : "score, consensus, vote"));
   ASSIGN_OR_RETURN(ProblemFile made,
-                   ProblemFile::Make(std::move(problem), top, {.model = model_}, skipped));
+                   ProblemFile::Make(std::move(problem), top,
+                                     {.model = model_, .max_cost = max_cost_}, skipped));
   ShowDependencies(made);
   return made;
 }

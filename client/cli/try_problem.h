@@ -25,6 +25,7 @@ class TryProblem {
   std::vector<std::string> recipes_;
   std::string model_;
   std::optional<int64_t> attempts_;
+  std::optional<double> max_cost_;
   std::string agent_timeout_ = "1h";
   std::string test_ = "true";
   std::string test_timeout_ = "10 min";

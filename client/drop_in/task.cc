@@ -8,6 +8,7 @@
 #include "base/errors.h"
 #include "base/json.h"
 #include "base/limits.h"
+#include "base/models/table.h"
 #include "base/text.h"
 #include "client/problem_file/folder.h"
 #include "client/worker/sandbox/keeper.h"
@@ -172,9 +173,12 @@ absl::StatusOr<Task> Assemble(const Source& source) {
 }
 
 void FitToReasoningModel(v1::Model& model) {
-  if (!RE2::PartialMatch(model.name(), "^(?i)(o1|o3|o4-|gpt-5|gpt-oss-(20|120)b)")) return;
-  if (model.has_max_tokens()) model.set_max_completion_tokens(model.max_tokens());
-  model.clear_max_tokens();
+  const Abilities abilities = AbilitiesOf(model.name());
+  if (abilities.by_openai && abilities.reasons && model.has_max_tokens()) {
+    model.set_max_completion_tokens(model.max_tokens());
+    model.clear_max_tokens();
+  }
+  if (abilities.takes_sampling) return;
   model.clear_temperature();
   model.clear_top_p();
 }

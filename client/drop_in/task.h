@@ -40,7 +40,7 @@ struct Task {
 // the evaluator's source names, but no secret and no home folder.
 absl::StatusOr<Task> Assemble(const Source& source);
 
-// Drops the fields that OpenAI's reasoning models refuse, and that configs set all the same.
+// Drops the fields that the model refuses, and that configs set all the same.
 void FitToReasoningModel(v1::Model& model);
 
 // Names, in one warning, the settings that were read and have no effect.

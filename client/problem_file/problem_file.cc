@@ -11,10 +11,12 @@
 #include "base/errors.h"
 #include "base/hash.h"
 #include "base/limits.h"
+#include "base/models/prices.h"
 #include "base/problem/bundle.h"
 #include "base/problem/cascade.h"
 #include "base/problem/command.h"
 #include "base/problem/defaults.h"
+#include "base/problem/models.h"
 #include "base/problem/protection.h"
 #include "base/problem/selectors.h"
 #include "base/problem/validate.h"
@@ -85,6 +87,26 @@ void UseRecipe(const std::string& recipe, v1::Problem& problem) {
   problem.add_generators()->set_recipe(recipe);
 }
 
+// The prices that the problem gave its model give way only to the table's for another model.
+void Rename(const std::string& name, v1::Model& model) {
+  v1::Model before = model;
+  model.set_name(name);
+  v1::Model listed = model;
+  listed.clear_input_price();
+  listed.clear_output_price();
+  listed.clear_cached_input_price();
+  listed.clear_cache_write_price();
+  FillModelDefaults(before);
+  FillModelDefaults(listed);
+  if (!before.has_input_price() || before.name().empty() || before.name() == listed.name()) return;
+  if (HasPrice(listed)) {
+    model = listed;
+    return;
+  }
+  spdlog::warn("the price of `{}` is not known, so it is counted at the problem's prices for `{}`",
+               Printable(name), Printable(before.name()));
+}
+
 void ChooseGenerators(const std::string& name, bool listed, v1::Problem& problem) {
   if (!listed) {
     v1::Generator& generator = *problem.add_generators();
@@ -109,14 +131,7 @@ void ChooseGenerators(const std::string& name, bool listed, v1::Problem& problem
         models.size());
     return;
   }
-  if (!models[0]->name().empty()) {
-    // They were another model's.
-    models[0]->clear_input_price();
-    models[0]->clear_output_price();
-    models[0]->clear_cached_input_price();
-    models[0]->clear_cache_write_price();
-  }
-  models[0]->set_name(name);
+  Rename(name, *models[0]);
 }
 
 // A shell takes the carriage returns for part of each line, and fails in ways that name nothing.
@@ -187,6 +202,7 @@ absl::Status Complete(const Overrides& overrides, const std::vector<fs::path>& s
   if (!overrides.name.empty()) problem.set_name(overrides.name);
   if (problem.name().empty()) problem.set_name(ToUtf8(loaded.folder.filename().string()));
   if (overrides.candidates) problem.mutable_budget()->set_candidates(*overrides.candidates);
+  if (overrides.max_cost) problem.mutable_budget()->set_cost_usd(*overrides.max_cost);
   if (overrides.seed) problem.mutable_search()->set_seed(*overrides.seed);
   const std::string& policy =
       overrides.policy.empty() ? problem.search().policy() : overrides.policy;

@@ -20,6 +20,7 @@ struct Overrides {
   std::string recipe;
   std::string policy;
   std::optional<int64_t> candidates;
+  std::optional<double> max_cost;
   std::optional<int64_t> seed;
   // Nothing will be generated, so the generators need not be fit to run.
   bool verify_only = false;

@@ -12,9 +12,9 @@ struct Request {
   fs::path task;
   // From the task's folder. Empty for the defaults.
   std::string config;
-  // As `evo.llm_models=["gpt-5-mini"]`.
+  // As `evo.llm_models=["my-model"]`.
   std::vector<std::string> settings;
-  // As `gpt-5-mini=0.25,2`.
+  // As `my-model=0.25,2`.
   std::vector<std::string> prices;
   // Every model is then behind that one endpoint, and speaks the chat API.
   bool one_endpoint = false;

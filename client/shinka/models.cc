@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/limits.h"
+#include "base/models/table.h"
 #include "base/text.h"
 #include "re2/re2.h"
 
@@ -29,8 +30,6 @@ void Place(const std::string& name, v1::Model& model) {
   } else if (name.starts_with("deepseek")) {
     model.set_api_base("https://api.deepseek.com");
     model.set_api_key_env("DEEPSEEK_API_KEY");
-  } else if (RE2::PartialMatch(name, "^(gpt|o\\d).*-(codex|pro)")) {
-    model.set_api(v1::MODEL_API_RESPONSES);
   }
 }
 
@@ -61,7 +60,7 @@ v1::Generator GeneratorFor(const std::string& name, const Request& request,
     double output = 0;
     if (!RE2::FullMatch(price, R"((.+)=([\d.]+),([\d.]+))", &priced, &input, &output))
       throw YAML::Exception(YAML::Mark::null_mark(),
-                            "--price takes MODEL=INPUT,OUTPUT, as gpt-5-mini=0.25,2");
+                            "--price takes MODEL=INPUT,OUTPUT, as my-model=0.25,2");
     if (priced != name) continue;
     model.set_input_price(input);
     model.set_output_price(output);
@@ -69,11 +68,12 @@ v1::Generator GeneratorFor(const std::string& name, const Request& request,
   return generator;
 }
 
-// ShinkaEvolve's own, less Google's if there is no key for those.
+// ShinkaEvolve's own, or the successor of one that is retired; less Google's if there is no key for
+// those.
 std::vector<std::string> UsualModels(const Request& request) {
   std::vector<std::string> names;
   const bool google = !Environment("GEMINI_API_KEY").empty() && !request.one_endpoint;
-  if (!google || !Environment("OPENAI_API_KEY").empty()) names = {"gpt-5-mini", "gpt-5.4"};
+  if (!google || !Environment("OPENAI_API_KEY").empty()) names = {"gpt-5.4-mini", "gpt-5.4"};
   if (google) names.insert(names.end(), {"gemini-3-flash-preview", "gemini-3.1-pro-preview"});
   return names;
 }
@@ -92,15 +92,18 @@ void ReadModels(drop_in::Section& evo, const Request& request, drop_in::Source& 
     v1::Generator& generator = *problem.add_generators() = GeneratorFor(name, request, source);
     if (!generator.has_model()) continue;
     v1::Model& model = *generator.mutable_model();
-    model.set_max_tokens(tokens.empty() ? kUsualMaxTokens
-                                        : static_cast<int64_t>(std::clamp(tokens[0], 0.0, 1e9)));
+    const Abilities abilities = AbilitiesOf(model.name());
+    // A model that thinks needs more room, which it has by default.
+    if (!tokens.empty() || !abilities.reasons)
+      model.set_max_tokens(tokens.empty() ? kUsualMaxTokens
+                                          : static_cast<int64_t>(std::clamp(tokens[0], 0.0, 1e9)));
     drop_in::FitToReasoningModel(model);
-    const bool reasons = model.has_max_completion_tokens();
+    const bool reasons = abilities.by_openai && abilities.reasons;
     if ((reasons || model.provider() == v1::PROVIDER_GEMINI) &&
         !IsOneOf(effort, {"", "auto", "disabled"}))
       model.set_reasoning_effort(effort);
     // Anthropic's newer models take none.
-    if (!reasons && model.provider() != v1::PROVIDER_ANTHROPIC)
+    if (abilities.takes_sampling && model.provider() != v1::PROVIDER_ANTHROPIC)
       generator.mutable_temperatures()->Assign(temperatures.begin(), temperatures.end());
   }
   if (evo.Text("llm_dynamic_selection").value_or("") != "fixed" && problem.generators_size() > 1)

@@ -14,6 +14,7 @@ absl::StatusOr<v1::ReportResultRequest> Attempt(Performer& performer, const v1::
                                                 const std::stop_token& stop) {
   const v1::Brief& brief = lease.brief();
   const bool patch = brief.kind() == v1::CANDIDATE_KIND_PATCH;
+  const CallContext calls = {performer.endpoint, stop, lease.allowance()};
   const auto place = [&](const LocalBundle& bundle) {
     return Workplace{bundle,
                      performer.scratch,
@@ -24,15 +25,13 @@ absl::StatusOr<v1::ReportResultRequest> Attempt(Performer& performer, const v1::
                      stop};
   };
   if (brief.generator().has_mutate() && !patch) return GenerateByMutation(brief, lease.seed());
-  if (brief.generator().has_model() && !patch)
-    return GenerateWithModel(brief, performer.endpoint, stop);
-  if (lease.has_narrowing()) return NarrowWithModel(lease.narrowing(), performer.endpoint, stop);
+  if (brief.generator().has_model() && !patch) return GenerateWithModel(brief, calls);
+  if (lease.has_narrowing()) return NarrowWithModel(lease.narrowing(), calls);
   if (lease.has_comparison() && lease.comparison().judge().steps() == 0)
     return CompareWithModel(lease.comparison(), place({}));
-  if (lease.has_condensation())
-    return AdviseWithModel(lease.condensation(), performer.endpoint, stop);
+  if (lease.has_condensation()) return AdviseWithModel(lease.condensation(), calls);
   if (lease.verification().stage().has_rubric())
-    return ReviewWithModel(lease.verification(), performer.endpoint, stop);
+    return ReviewWithModel(lease.verification(), calls);
 
   auto bundle = performer.bundles.Get(lease, stop);
   while (IsPassing(bundle.status()) && Sleep(absl::Milliseconds(100), stop))
@@ -60,7 +59,7 @@ std::optional<v1::ReportResultRequest> Performer::Perform(const v1::Lease& lease
   v1::ReportResultRequest report;
   if (result.ok()) {
     report = *std::move(result);
-    AddEmbedding(lease.brief(), endpoint, stop, report);
+    AddEmbedding(lease.brief(), {endpoint, stop}, report);
   } else {
     bundles.Forget(lease);
     // A full disk, like a missing program, is no fault of the candidate's, and does not pass.

@@ -10,6 +10,7 @@
 #include "server/calls/page.h"
 #include "server/convergence/signal_quality.h"
 #include "server/memory/recall.h"
+#include "server/search/ledger.h"
 #include "server/search/strategy.h"
 
 namespace coppice::queries {
@@ -48,7 +49,7 @@ absl::Status Answer(Reader& reader, const v1::GetProblemRequest& request,
                     v1::GetProblemResponse& response) {
   ASSIGN_OR_RETURN(const stored::Progress progress, reader.RequireProgress(request.problem()));
   *response.mutable_problem() = reader.GetProblem(progress.problem_id(), progress.revision());
-  *response.mutable_summary() = progress.summary();
+  *response.mutable_summary() = Published(progress.summary());
   response.set_cursor(reader.Cursor());
   return absl::OkStatus();
 }
@@ -58,7 +59,8 @@ absl::Status Answer(Reader& reader, const Caller& caller, const v1::ListProblems
   ASSIGN_OR_RETURN(auto page, Page<v1::ListProblemsResponse>::Open(request, response));
   reader.VisitProgress(page.last_id(), [&](const stored::Progress& progress) {
     return !caller.Reaches(progress.summary().namespace_()) ||
-           page.Add(progress.problem_id(), progress.summary(), *response.mutable_summaries());
+           page.Add(progress.problem_id(), Published(progress.summary()),
+                    *response.mutable_summaries());
   });
   response.set_cursor(reader.Cursor());
   return absl::OkStatus();
@@ -67,7 +69,7 @@ absl::Status Answer(Reader& reader, const Caller& caller, const v1::ListProblems
 absl::Status Answer(Reader& reader, const v1::GetSummaryRequest& request,
                     v1::GetSummaryResponse& response) {
   ASSIGN_OR_RETURN(const stored::Progress progress, reader.RequireProgress(request.problem()));
-  *response.mutable_summary() = progress.summary();
+  *response.mutable_summary() = Published(progress.summary());
   response.set_cursor(reader.Cursor());
   return absl::OkStatus();
 }

@@ -197,7 +197,7 @@ absl::Status CheckUsage(const v1::Usage& usage) {
 absl::StatusOr<Report> PrepareReport(Plans& plans, storage::Reader& reader, const Caller& caller,
                                      const v1::ReportResultRequest& request) {
   RETURN_IF_ERROR(CheckUsage(request.usage()));
-  Report report = {.usage = request.usage()};
+  Report report = {.usage = request.usage(), .maybe_billed = request.maybe_billed()};
   ASSIGN_OR_RETURN(const stored::Lease lease, FindLease(reader, request.lease_token()));
   RETURN_IF_ERROR(caller.RequireLease(lease));
   if (request.has_proposal()) {

@@ -7,50 +7,70 @@
 #include "base/problem/cascade.h"
 #include "base/units.h"
 #include "base/usage.h"
-#include "server/search/quotes.h"
 #include "server/search/tasks.h"
 
 namespace coppice {
 namespace {
 
-// Sums of prices carry rounding errors far below this.
-constexpr double kMoneyTolerance = 1e-9;
+bool Fits(const v1::Usage& usage, const v1::Budget& left) {
+  return (!left.has_tokens() || Tokens(usage) <= left.tokens()) &&
+         (!left.has_cost_usd() || usage.cost_usd() <= left.cost_usd() + kMoneyTolerance);
+}
+
+// A call of unknown price needs something to be left.
+v1::Usage Needed(const Quote& quote) {
+  if (quote.most || quote.least.ByteSizeLong() > 0) return quote.least;
+  v1::Usage something;
+  something.set_input_tokens(1);
+  something.set_cost_usd(2 * kMoneyTolerance);
+  return something;
+}
+
+v1::Usage CutTo(const v1::Budget& left, v1::Usage usage) {
+  if (left.has_cost_usd()) usage.set_cost_usd(std::clamp(left.cost_usd(), 0.0, usage.cost_usd()));
+  if (left.has_tokens()) {
+    const int64_t tokens = std::max<int64_t>(left.tokens(), 0);
+    usage.set_input_tokens(std::min(usage.input_tokens(), tokens));
+    usage.set_output_tokens(std::min(usage.output_tokens(), tokens - usage.input_tokens()));
+  }
+  return usage;
+}
 
 }  // namespace
 
-std::optional<v1::Usage> Ledger::Quote(const stored::Task& task) const {
-  return QuoteFor(dossier_, task);
+v1::Summary Published(v1::Summary summary) {
+  if (Tokens(summary.unaccounted()) == 0 && summary.unaccounted().cost_usd() < kMoneyTolerance)
+    return summary;
+  AddUsage(*summary.mutable_spent(), summary.unaccounted());
+  summary.mutable_spent()->set_estimated(true);
+  return summary;
 }
 
 bool Ledger::CanStart(const v1::Generator& generator, int64_t under_way) const {
   return IsFree(generator) ||
-         Covers(WithReviews(QuoteFor(dossier_, generator), under_way + 1), share());
+         Covers(QuoteFor(dossier_, generator), Reviews(under_way + 1), share());
 }
 
 bool Ledger::CanStart(const stored::Task& task) const {
-  return JudgingModel(dossier_.problem, task) == nullptr || Covers(Quote(task), 0);
+  return JudgingModel(dossier_.problem, task) == nullptr || Covers(QuoteFor(dossier_, task), {}, 0);
 }
 
 bool Ledger::CanAdvise(int64_t under_way) const {
-  return Covers(WithReviews(QuoteForAdvice(dossier_), under_way + 1), share());
+  return Covers(QuoteForAdvice(dossier_), Reviews(under_way + 1), share());
 }
 
 std::optional<std::string> Ledger::Shortfall(const v1::Generator& generator) const {
   return IsFree(generator) ? std::nullopt
-                           : Exceeded({}, WithReviews(QuoteFor(dossier_, generator), 1), share());
+                           : Exceeded(QuoteFor(dossier_, generator), Reviews(1), share());
 }
 
 std::optional<std::string> Ledger::Shortfall(const v1::Stage& stage) const {
-  return ModelOf(stage) != nullptr ? Exceeded({}, QuoteFor(dossier_, stage), 0) : std::nullopt;
+  return ModelOf(stage) != nullptr ? Exceeded(QuoteFor(dossier_, stage), {}, 0) : std::nullopt;
 }
 
 std::optional<std::string> Ledger::Shortfall(const stored::Task& task) const {
-  return JudgingModel(dossier_.problem, task) != nullptr ? Exceeded({}, Quote(task), 0)
+  return JudgingModel(dossier_.problem, task) != nullptr ? Exceeded(QuoteFor(dossier_, task), {}, 0)
                                                          : std::nullopt;
-}
-
-v1::Budget Ledger::Allowance(const stored::Task& task) const {
-  return Left(reserved_, IsGeneration(task) ? share() : 0);
 }
 
 double Ledger::CallsLeft() const {
@@ -73,30 +93,33 @@ bool Ledger::IsFree(const v1::Generator& generator) const {
          std::ranges::none_of(dossier_.problem.stages(), ModelOf);
 }
 
-std::optional<v1::Usage> Ledger::WithReviews(std::optional<v1::Usage> quote,
-                                             int64_t candidates) const {
+v1::Usage Ledger::Reviews(int64_t candidates) const {
+  v1::Usage total;
   for (const v1::Stage& stage : dossier_.problem.stages()) {
-    if (!quote || ModelOf(stage) == nullptr) continue;
+    if (ModelOf(stage) == nullptr) continue;
     // On a ladder, one that keeps winning has twice the matches, and each has two judgements.
     const int calls =
         stage.has_rubric() ? stage.rubric().reviews() : 4 * stage.tournament().matches();
-    AddUsage(*quote, QuoteFor(dossier_, stage).value_or(v1::Usage()),
+    AddUsage(total, QuoteFor(dossier_, stage).least,
              calls * (stage.holdout()     ? 1
                       : stage.has_round() ? stage.round().top()
                                           : candidates));
   }
-  return quote;
+  return total;
 }
 
-bool Ledger::Covers(const std::optional<v1::Usage>& call, double share) const {
-  return unpriced_calls_ == 0 && !Exceeded(reserved_, call, share);
+// A task makes do with less than its most only when no other holds money that may come back.
+bool Ledger::Covers(const Quote& quote, v1::Usage aside, double share) const {
+  if (!quote.most && unbounded_ > 0) return false;
+  AddUsage(aside, reserved_);
+  return Fits(quote.most && reserving_ > 0 ? *quote.most : Needed(quote), Left(aside, share));
 }
 
-v1::Budget Ledger::Left(const v1::Usage& in_flight, double share) const {
+v1::Budget Ledger::Left(const v1::Usage& held, double share) const {
   const v1::Budget& budget = dossier_.problem.budget();
   v1::Usage total = dossier_.summary().spent();
   AddUsage(total, dossier_.summary().unaccounted());
-  AddUsage(total, in_flight);
+  AddUsage(total, held);
   v1::Budget left;
   if (budget.has_tokens())
     left.set_tokens(budget.tokens() -
@@ -106,36 +129,54 @@ v1::Budget Ledger::Left(const v1::Usage& in_flight, double share) const {
   return left;
 }
 
-std::optional<std::string> Ledger::Exceeded(const v1::Usage& in_flight,
-                                            const std::optional<v1::Usage>& call,
+std::optional<std::string> Ledger::Exceeded(const Quote& quote, const v1::Usage& aside,
                                             double share) const {
   const v1::Budget& budget = dossier_.problem.budget();
-  const v1::Budget left = Left(in_flight, share);
-  const v1::Usage price = call.value_or(v1::Usage());
-  const char* aside = share > 0 ? " besides the selection's share" : "";
-  // A call of unknown price needs something to be left.
-  if (left.has_tokens() && left.tokens() < (call ? Tokens(price) : 1)) {
+  const v1::Budget left = Left({}, share);
+  v1::Usage price = Needed(quote);
+  AddUsage(price, aside);
+  if (Fits(price, left)) return std::nullopt;
+  const bool known = quote.least.ByteSizeLong() + aside.ByteSizeLong() > 0;
+  const char* besides = share > 0 ? " besides the selection's share" : "";
+  if (left.has_tokens() && left.tokens() < Tokens(price))
     return absl::StrCat(std::max<int64_t>(left.tokens(), 0), " of ", budget.tokens(),
-                        " tokens are left", aside,
-                        call ? absl::StrCat(", and a call may take ", Tokens(price)) : "");
+                        " tokens are left", besides,
+                        known ? absl::StrCat(", and a call may take ", Tokens(price)) : "");
+  return absl::StrCat(FormatMoney(std::max(left.cost_usd(), 0.0)), " of ",
+                      FormatMoney(budget.cost_usd()), " is left", besides,
+                      known ? ", and a call may cost " + FormatMoney(price.cost_usd()) : "");
+}
+
+void Ledger::Provide(stored::Lease& lease) const {
+  const bool generates = IsGeneration(lease.task());
+  const Quote quote = QuoteFor(dossier_, lease.task());
+  v1::Usage held = generates && quote.most ? Reviews(1) : v1::Usage();
+  AddUsage(held, reserved_);
+  v1::Budget allowance = Left(held, generates ? share() : 0);
+  lease.set_unbounded(!quote.most);
+  v1::Usage reserve = quote.most ? CutTo(allowance, *quote.most) : quote.least;
+  if (reserve.ByteSizeLong() > 0) *lease.mutable_reserved() = reserve;
+  if (quote.most && !quote.IsFree()) {
+    if (generates) AddUsage(reserve, QuoteForEmbedding(dossier_), -1);
+    if (allowance.has_tokens()) allowance.set_tokens(Tokens(reserve));
+    if (allowance.has_cost_usd()) allowance.set_cost_usd(reserve.cost_usd());
   }
-  if (left.has_cost_usd() &&
-      left.cost_usd() < (call ? price.cost_usd() - kMoneyTolerance : kMoneyTolerance)) {
-    return absl::StrCat(FormatMoney(std::max(left.cost_usd(), 0.0)), " of ",
-                        FormatMoney(budget.cost_usd()), " is left", aside,
-                        call ? ", and a call may cost " + FormatMoney(price.cost_usd()) : "");
-  }
-  return std::nullopt;
+  if (generates)
+    allowance.MergeFrom(
+        FindGenerator(dossier_.problem, lease.task().expansion().generator())->per_call());
+  if (allowance.ByteSizeLong() > 0) *lease.mutable_allowance() = allowance;
 }
 
 void Ledger::Reserve(const stored::Lease& lease) {
   AddUsage(reserved_, lease.reserved());
-  if (lease.unpriced()) ++unpriced_calls_;
+  if (lease.has_reserved()) ++reserving_;
+  if (lease.unbounded()) ++unbounded_;
 }
 
 void Ledger::Unreserve(const stored::Lease& lease) {
   AddUsage(reserved_, lease.reserved(), -1);
-  if (lease.unpriced()) --unpriced_calls_;
+  if (lease.has_reserved() && --reserving_ == 0) reserved_.Clear();
+  if (lease.unbounded()) --unbounded_;
 }
 
 void Ledger::WriteOff(stored::Lease& lease) {

@@ -3,18 +3,20 @@
 #include <optional>
 #include <string>
 
-#include "server/search/dossier.h"
+#include "server/search/quotes.h"
 
 namespace coppice {
 
+// The summary as clients see it, with the reserves that were written off counted as spent. The
+// stored one keeps them apart, so that a late report can take the place of its reserve.
+v1::Summary Published(v1::Summary summary);
+
 // Tokens and money: what is spent, what is reserved for calls in flight, and what may still start.
+// Each paid task reserves the most that it may spend. Of those that nothing bounds, one runs at a
+// time, so that one call is the most by which the budget can be passed.
 class Ledger {
  public:
   explicit Ledger(Dossier& dossier) : dossier_(dossier) {}
-
-  // What to reserve for a task: the worst case if a token limit bounds its call, else the dearest
-  // such call so far. Nothing when there has been none; such calls go one at a time.
-  std::optional<v1::Usage> Quote(const stored::Task& task) const;
 
   // Whether the budget covers a call beside those in flight. A generation and advice must also
   // leave enough for the reviews of the candidates `under_way`, and of one more, and the
@@ -26,11 +28,11 @@ class Ledger {
   std::optional<std::string> Shortfall(const v1::Generator& generator) const;
   std::optional<std::string> Shortfall(const v1::Stage& stage) const;
   std::optional<std::string> Shortfall(const stored::Task& task) const;
-  // What is left for the task, with the calls in flight set aside.
-  v1::Budget Allowance(const stored::Task& task) const;
   // At the mean price so far. A time budget is left out, so that a run can repeat exactly.
   double CallsLeft() const;
 
+  // Sets the reserve and the allowance of a new lease, whose task can start.
+  void Provide(stored::Lease& lease) const;
   // For a lease while it is live.
   void Reserve(const stored::Lease& lease);
   void Unreserve(const stored::Lease& lease);
@@ -41,17 +43,19 @@ class Ledger {
 
  private:
   bool IsFree(const v1::Generator& generator) const;
-  std::optional<v1::Usage> WithReviews(std::optional<v1::Usage> quote, int64_t candidates) const;
-  // `share` of the budget is not to be touched.
-  bool Covers(const std::optional<v1::Usage>& call, double share) const;
-  v1::Budget Left(const v1::Usage& in_flight, double share) const;
+  v1::Usage Reviews(int64_t candidates) const;
+  // `aside`, and `share` of the budget, are not to be touched.
+  bool Covers(const Quote& quote, v1::Usage aside, double share) const;
+  v1::Budget Left(const v1::Usage& held, double share) const;
   double share() const { return dossier_.problem.selection().share(); }
-  std::optional<std::string> Exceeded(const v1::Usage& in_flight,
-                                      const std::optional<v1::Usage>& call, double share) const;
+  std::optional<std::string> Exceeded(const Quote& quote, const v1::Usage& aside,
+                                      double share) const;
 
   Dossier& dossier_;
   v1::Usage reserved_;
-  int unpriced_calls_ = 0;
+  // Of the live leases: those with a reserve, and those that nothing bounds.
+  int reserving_ = 0;
+  int unbounded_ = 0;
 };
 
 }  // namespace coppice

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/enums.h"
 #include "base/limits.h"
+#include "base/models/prices.h"
 #include "base/problem/bundle.h"
 #include "base/problem/cascade.h"
 #include "base/problem/models.h"
@@ -19,9 +20,19 @@ constexpr int kParentsShown = 3;
 // For an ancestor or a sibling, and for an approach.
 constexpr int64_t kHistoryLineBytes = 800;
 constexpr int64_t kApproachLineBytes = 140;
+constexpr int64_t kFileHeadingBytes = 40;
 // A prompt's own wording, the metrics and the feedback.
 constexpr int64_t kPromptOverheadBytes = 12 * kKiB;
 constexpr int64_t kJudgeOverheadBytes = 4 * kKiB;
+
+// Where the problem sets no limit, a call may write this much, or twice the longest answer so far.
+// A model's own limit would reserve so much that few calls could run side by side.
+constexpr int64_t kUsualOutputTokens = 32'000;
+// The budget's last calls get less, though never under this, nor under the longest answer and half
+// as much again.
+constexpr int64_t kLeastOutputTokens = 2'000;
+// Work of many calls may have this part of what the budget has left.
+constexpr int64_t kSharesOfBudget = 10;
 
 bool IsCounted(const Dossier& dossier) {
   return dossier.problem.budget().has_tokens() || dossier.problem.budget().has_cost_usd();
@@ -35,45 +46,105 @@ int64_t TaskBytes(const v1::Problem& problem) {
   return bytes + (RoundStage(problem) >= 0 ? kMaxMeasuredBytes : 0);
 }
 
+// The files that a model is shown, to edit them in one call.
+int64_t FileBytes(const v1::Problem& problem) {
+  int64_t bytes = 0;
+  for (const v1::File& file : problem.files()) {
+    bytes += file.size_bytes() + 2 * std::ssize(file.path()) + kFileHeadingBytes;
+    if (bytes >= 2 * kMaxFilesShownBytes) return 2 * kMaxFilesShownBytes;
+  }
+  return bytes;
+}
+
+int64_t BriefBytes(const Dossier& dossier) {
+  const v1::Problem& problem = dossier.problem;
+  const v1::PromptSettings& prompt = problem.prompt();
+  const v1::ApproachCounts& approaches = dossier.summary().approaches();
+  return TaskBytes(problem) + kPromptOverheadBytes + kRecallBytes +
+         (kParentsShown + prompt.inspirations() + dossier.progress.pinned_ids_size()) *
+             dossier.progress.largest_candidate_bytes() +
+         (prompt.ancestors() + prompt.siblings()) * kHistoryLineBytes +
+         (problem.approaches().banned_size() + approaches.succeeded() + approaches.used_up() +
+          std::min<int64_t>(approaches.seen(), kOpenApproachesShown)) *
+             kApproachLineBytes;
+}
+
+Quote Bounded(v1::Usage least, v1::Usage most, const v1::Usage& dearest) {
+  RaiseTo(least, dearest);
+  RaiseTo(most, least);
+  return {least, most};
+}
+
 // No tokenizer makes more tokens than a text has bytes.
-std::optional<v1::Usage> WorstCase(const v1::Model& model, int64_t prompt_bytes) {
-  const int64_t output = std::max(model.max_tokens(), model.max_completion_tokens());
-  if (output == 0) return std::nullopt;
-  v1::Usage usage;
-  usage.set_input_tokens(prompt_bytes);
-  usage.set_output_tokens(output);
-  usage.set_cost_usd(
-      (static_cast<double>(prompt_bytes) * std::max(model.input_price(), CacheWritePrice(model)) +
-       static_cast<double>(output) * model.output_price()) /
-      1e6);
-  return usage;
+Quote OneCall(const Dossier& dossier, const v1::Model& model, int64_t prompt_bytes,
+              const v1::Usage& dearest) {
+  const auto writing = [&](int64_t tokens) {
+    return WorstCase(model, prompt_bytes, tokens, dossier.world.now);
+  };
+  if (!dossier.problem.budget().has_tokens() && HasPrice(model) && writing(1).cost_usd() == 0)
+    return {};
+  const int64_t limit = OutputLimit(model);
+  if (limit == 0) return {dearest, std::nullopt};
+  if (OwnOutputLimit(model) > 0) return Bounded(writing(limit), {}, dearest);
+  const int64_t longest = dearest.output_tokens();
+  return Bounded(writing(std::min(limit, std::max(kLeastOutputTokens, longest + longest / 2))),
+                 writing(std::min(limit, std::max(kUsualOutputTokens, 2 * longest))), dearest);
 }
 
-std::optional<v1::Usage> WorstComparison(const Dossier& dossier, const v1::Judge& judge,
-                                         int64_t candidates) {
-  if (judge.steps() > 0) return std::nullopt;
-  return WorstCase(judge.model(), TaskBytes(dossier.problem) + kJudgeOverheadBytes +
-                                      std::ssize(judge.criteria()) +
-                                      candidates * (dossier.progress.largest_candidate_bytes() +
-                                                    kMaxComparedFeedbackBytes + 200));
+// The worst case of an agent or a debate would say little, so it gets a share of the budget, and
+// ends when that is used. `tasks` are those that the budget is still to pay for.
+Quote ManyCalls(const Dossier& dossier, const v1::Model& model, int64_t prompt_bytes,
+                const v1::Usage& dearest, int64_t tasks) {
+  const Quote first = OneCall(dossier, model, prompt_bytes, {});
+  if (first.IsFree()) return first;
+  if (!first.most) return {dearest, std::nullopt};
+  const v1::Budget& budget = dossier.problem.budget();
+  const v1::Usage& spent = dossier.summary().spent();
+  const int64_t shares = std::clamp<int64_t>(tasks, 1, kSharesOfBudget);
+  v1::Usage most;
+  most.set_input_tokens((budget.tokens() - Tokens(spent)) / shares);
+  most.set_cost_usd((budget.cost_usd() - spent.cost_usd()) / static_cast<double>(shares));
+  v1::Usage twice;
+  AddUsage(twice, dearest, 2);
+  RaiseTo(most, twice);
+  RaiseTo(most, *first.most);
+  return Bounded(first.least, most, dearest);
 }
 
-std::optional<v1::Usage> WorstJudgement(const Dossier& dossier, const stored::Task& task) {
-  if (task.kind() == v1::TASK_KIND_COMPARE)
-    return task.trial().turns() > 0
-               ? std::nullopt
-               : WorstComparison(dossier, task.judge(), task.trial().candidate_ids_size());
-  return WorstCase(
-      task.judge().model(),
-      std::ssize(dossier.problem.statement()) + kJudgeOverheadBytes +
-          (task.kind() == v1::TASK_KIND_NARROW ? kMaxTestNamesBytes
-                                               : static_cast<int64_t>(task.ByteSizeLong())));
+Quote OneComparison(const Dossier& dossier, const v1::Judge& judge, int64_t candidates, int turns,
+                    const v1::Usage& dearest) {
+  const int64_t bytes =
+      TaskBytes(dossier.problem) + kJudgeOverheadBytes + std::ssize(judge.criteria()) +
+      candidates * (dossier.progress.largest_candidate_bytes() + kMaxComparedFeedbackBytes + 200);
+  return judge.steps() > 0 || turns > 0
+             ? ManyCalls(dossier, judge.model(), bytes, dearest, kSharesOfBudget)
+             : OneCall(dossier, judge.model(), bytes, dearest);
 }
 
-template <typename Progress>
-std::optional<v1::Usage> AtLeastDearest(std::optional<v1::Usage> quote, const Progress& progress) {
-  if (progress.has_dearest()) RaiseTo(quote ? *quote : quote.emplace(), progress.dearest());
-  return quote;
+Quote Generation(const Dossier& dossier, const v1::Generator& generator,
+                 const stored::GeneratorProgress& progress) {
+  const v1::Problem& problem = dossier.problem;
+  const v1::Usage& dearest = progress.dearest();
+  if (generator.has_mutate()) return {};
+  if (generator.has_per_call()) {
+    v1::Usage declared;
+    declared.set_input_tokens(std::max(generator.per_call().tokens(), Tokens(dearest)));
+    declared.set_cost_usd(std::max(generator.per_call().cost_usd(), dearest.cost_usd()));
+    return {declared, declared};
+  }
+  // A command or a worker that has answered, and has never told of a cost, is taken to have none.
+  if (!generator.has_model())
+    return progress.has_dearest() && dearest.ByteSizeLong() == 0 ? Quote()
+                                                                 : Quote{dearest, std::nullopt};
+  if (generator.has_agent())
+    return ManyCalls(dossier, generator.model(), BriefBytes(dossier) + kPromptOverheadBytes,
+                     dearest,
+                     problem.budget().has_candidates()
+                         ? problem.budget().candidates() - dossier.summary().counts().generated()
+                         : kSharesOfBudget);
+  const bool patch = problem.candidate().kind() == v1::CANDIDATE_KIND_PATCH;
+  return OneCall(dossier, generator.model(), BriefBytes(dossier) + (patch ? FileBytes(problem) : 0),
+                 dearest);
 }
 
 template <typename Progress>
@@ -84,78 +155,65 @@ const Progress& Of(const google::protobuf::Map<std::string, Progress>& all,
 
 }  // namespace
 
-std::optional<v1::Usage> QuoteFor(const Dossier& dossier, const v1::Generator& generator) {
-  const v1::Problem& problem = dossier.problem;
-  const v1::Proximity& proximity = problem.search().proximity();
-  if (!IsCounted(dossier) || generator.has_manual() ||
-      (generator.has_mutate() && !proximity.has_embeddings()))
-    return v1::Usage();
-  const v1::PromptSettings& prompt = problem.prompt();
-  const v1::ApproachCounts& approaches = dossier.summary().approaches();
-  // An agent's prompt grows with every step, so the worst case would say little.
-  std::optional<v1::Usage> quote = WorstCase(
-      generator.has_agent() ? v1::Model() : generator.model(),
-      (problem.candidate().kind() == v1::CANDIDATE_KIND_PATCH ? 2 * kMaxFilesShownBytes : 0) +
-          TaskBytes(problem) + kPromptOverheadBytes + kRecallBytes +
-          (kParentsShown + prompt.inspirations() + dossier.progress.pinned_ids_size()) *
-              dossier.progress.largest_candidate_bytes() +
-          (prompt.ancestors() + prompt.siblings()) * kHistoryLineBytes +
-          (problem.approaches().banned_size() + approaches.succeeded() + approaches.used_up() +
-           std::min<int64_t>(approaches.seen(), kOpenApproachesShown)) *
-              kApproachLineBytes);
-  if (quote && proximity.has_embeddings()) {
-    quote->set_input_tokens(quote->input_tokens() + kMaxEmbeddedBytes);
-    quote->set_cost_usd(quote->cost_usd() +
-                        kMaxEmbeddedBytes * proximity.embeddings().input_price() / 1e6);
+Quote QuoteFor(const Dossier& dossier, const v1::Generator& generator) {
+  if (!IsCounted(dossier) || generator.has_manual()) return {};
+  Quote quote = Generation(dossier, generator, Of(dossier.progress.generators(), generator.name()));
+  if (quote.most) {
+    const v1::Usage embedding = QuoteForEmbedding(dossier);
+    AddUsage(quote.least, embedding);
+    AddUsage(*quote.most, embedding);
   }
-  return AtLeastDearest(quote, Of(dossier.progress.generators(), generator.name()));
+  return quote;
 }
 
-std::optional<v1::Usage> QuoteFor(const Dossier& dossier, const v1::Stage& stage) {
-  if (!IsCounted(dossier) || ModelOf(stage) == nullptr) return v1::Usage();
+Quote QuoteFor(const Dossier& dossier, const v1::Stage& stage) {
+  if (!IsCounted(dossier) || ModelOf(stage) == nullptr) return {};
+  const v1::Usage& dearest = Of(dossier.progress.stages(), stage.name()).dearest();
   if (stage.has_tournament())
-    return AtLeastDearest(WorstComparison(dossier, stage.tournament().judge(), 2),
-                          Of(dossier.progress.stages(), stage.name()));
+    return OneComparison(dossier, stage.tournament().judge(), 2, 0, dearest);
   const v1::Rubric& rubric = stage.rubric();
-  return AtLeastDearest(
-      WorstCase(rubric.model(), TaskBytes(dossier.problem) + kJudgeOverheadBytes +
-                                    2 * static_cast<int64_t>(rubric.ByteSizeLong()) +
-                                    dossier.progress.largest_candidate_bytes() +
-                                    rubric.artifacts_size() * kMaxArtifactBytesShown),
-      Of(dossier.progress.stages(), stage.name()));
+  return OneCall(dossier, rubric.model(),
+                 TaskBytes(dossier.problem) + kJudgeOverheadBytes +
+                     2 * static_cast<int64_t>(rubric.ByteSizeLong()) +
+                     dossier.progress.largest_candidate_bytes() +
+                     rubric.artifacts_size() * kMaxArtifactBytesShown,
+                 dearest);
 }
 
-std::optional<v1::Usage> QuoteForAdvice(const Dossier& dossier) {
-  if (!IsCounted(dossier)) return v1::Usage();
-  return AtLeastDearest(
-      WorstCase(dossier.problem.memory().advice().model(),
-                std::ssize(dossier.problem.statement()) + kJudgeOverheadBytes + kCondensedBytes),
-      dossier.progress.advice());
+Quote QuoteForAdvice(const Dossier& dossier) {
+  if (!IsCounted(dossier)) return {};
+  return OneCall(dossier, dossier.problem.memory().advice().model(),
+                 std::ssize(dossier.problem.statement()) + kJudgeOverheadBytes + kCondensedBytes,
+                 dossier.progress.advice().dearest());
 }
 
-std::optional<v1::Usage> QuoteFor(const Dossier& dossier, const stored::Task& task) {
+Quote QuoteFor(const Dossier& dossier, const stored::Task& task) {
   if (IsGeneration(task))
     return QuoteFor(dossier, *FindGenerator(dossier.problem, task.expansion().generator()));
   if (IsForStage(task)) return QuoteFor(dossier, dossier.problem.stages(task.stage()));
   if (task.kind() == v1::TASK_KIND_ADVICE) return QuoteForAdvice(dossier);
-  if (!IsCounted(dossier) || !task.judge().has_model()) return v1::Usage();
-  std::optional<v1::Usage> quote = WorstJudgement(dossier, task);
-  if (const auto& dearest = dossier.progress.dearest_judgements(); dearest.contains(SortOf(task)))
-    RaiseTo(quote ? *quote : quote.emplace(), dearest.at(SortOf(task)));
-  return quote;
+  if (!IsCounted(dossier) || !task.judge().has_model()) return {};
+  const v1::Usage& dearest = Of(dossier.progress.dearest_judgements(), SortOf(task));
+  if (task.kind() == v1::TASK_KIND_COMPARE)
+    return OneComparison(dossier, task.judge(), task.trial().candidate_ids_size(),
+                         task.trial().turns(), dearest);
+  return OneCall(
+      dossier, task.judge().model(),
+      std::ssize(dossier.problem.statement()) + kJudgeOverheadBytes +
+          (task.kind() == v1::TASK_KIND_NARROW ? kMaxTestNamesBytes
+                                               : static_cast<int64_t>(task.ByteSizeLong())),
+      dearest);
+}
+
+v1::Usage QuoteForEmbedding(const Dossier& dossier) {
+  const v1::Proximity& proximity = dossier.problem.search().proximity();
+  if (!proximity.has_embeddings()) return {};
+  return WorstCase(AsModel(proximity.embeddings()), kMaxEmbeddedBytes, 0, dossier.world.now);
 }
 
 std::string SortOf(const stored::Task& task) {
   return absl::StrCat(Word(task.kind()), " ", task.trial().turns(), " ", task.judge().steps(), " ",
                       task.judge().model().name());
-}
-
-void RaiseTo(v1::Usage& most, const v1::Usage& usage) {
-  if (Tokens(usage) > Tokens(most)) {
-    most.set_input_tokens(usage.input_tokens());
-    most.set_output_tokens(usage.output_tokens());
-  }
-  most.set_cost_usd(std::max(most.cost_usd(), usage.cost_usd()));
 }
 
 }  // namespace coppice

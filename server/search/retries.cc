@@ -15,6 +15,12 @@ constexpr int kVerificationFaults = 4;
 constexpr int kFaultsBeforeFirstAnswer = 5;
 constexpr int kGeneratorFaults = 7;
 constexpr int kThrottledFaults = 12;
+// These are paid for, so each counts, also where they came side by side.
+constexpr int kUnusableAnswers = 5;
+
+constexpr char kCureForCutOff[] =
+    "Raise the model's `max_tokens`, lower its `reasoning_effort`, or ask for less";
+constexpr char kCureForRefusal[] = "Reword or shorten the statement, or use another model";
 
 constexpr absl::Duration kFirstPause = absl::Milliseconds(500);
 constexpr absl::Duration kLongestPause = absl::Minutes(1);
@@ -37,8 +43,10 @@ std::optional<std::string> Retries::AfterFault(const stored::Lease& lease, const
   }
   const auto verdict =
       generating ? AfterGenerationFault(lease, fault) : AfterVerificationFault(lease.task(), fault);
-  return verdict ? std::optional(absl::StrCat(who, " ", *verdict, ": ", fault.message()))
-                 : std::nullopt;
+  if (!verdict) return std::nullopt;
+  return absl::StrCat(
+      who, " ", *verdict, ": ", fault.message(),
+      fault.kind() == v1::FAULT_KIND_REJECTED ? absl::StrCat("\n", kCureForRefusal, ".") : "");
 }
 
 std::optional<std::string> Retries::AfterGenerationFault(const stored::Lease& lease,
@@ -64,6 +72,12 @@ std::optional<std::string> Retries::AfterGenerationFault(const stored::Lease& le
   } else {
     tasks_.Requeue(task);
   }
+  if (fault.kind() == v1::FAULT_KIND_REJECTED) {
+    generator.set_unusable_in_a_row(generator.unusable_in_a_row() + 1);
+    if (generator.unusable_in_a_row() >= Limit(kUnusableAnswers))
+      return absl::StrCat("gave no usable answer ", generator.unusable_in_a_row(),
+                          " times in a row");
+  }
   return faults >= limit ? std::optional(absl::StrCat("failed ", faults, " times in a row"))
                          : std::nullopt;
 }
@@ -74,6 +88,14 @@ std::optional<std::string> Retries::AfterVerificationFault(stored::Task task,
                                                            const v1::Fault& fault) {
   const std::string who = DoerOf(dossier_.problem, task);
   if (fault.kind() == v1::FAULT_KIND_REJECTED) {
+    if (IsForStage(task) && JudgingModel(dossier_.problem, task) != nullptr) {
+      stored::StageProgress& stage = dossier_.ProgressOf(dossier_.problem.stages(task.stage()));
+      stage.set_refusals_in_a_row(stage.refusals_in_a_row() + 1);
+      if (stage.refusals_in_a_row() >= Limit(kUnusableAnswers)) {
+        tasks_.Requeue(task);
+        return absl::StrCat("was refused ", stage.refusals_in_a_row(), " times in a row");
+      }
+    }
     set_aside_(task, absl::StrCat(who, " refused it: ", fault.message()));
     return std::nullopt;
   }
@@ -119,16 +141,39 @@ void Retries::AfterResult(const stored::Lease& lease) {
   if (IsGeneration(task)) {
     (*dossier_.progress.mutable_generators())[task.expansion().generator()].clear_faults_in_a_row();
   } else if (IsForStage(task)) {
-    (*dossier_.progress.mutable_stages())[dossier_.problem.stages(task.stage()).name()].set_working(
-        true);
+    stored::StageProgress& stage =
+        (*dossier_.progress.mutable_stages())[dossier_.problem.stages(task.stage()).name()];
+    stage.set_working(true);
+    stage.clear_refusals_in_a_row();
   }
+}
+
+std::optional<std::string> Retries::AfterAnswer(const stored::Lease& lease,
+                                                const v1::Candidate& answer) {
+  stored::GeneratorProgress& generator =
+      (*dossier_.progress.mutable_generators())[lease.task().expansion().generator()];
+  const v1::FailureKind kind = answer.failure().kind();
+  const bool unusable = kind == v1::FAILURE_KIND_TRUNCATED ||
+                        kind == v1::FAILURE_KIND_AGENT_FAILED ||
+                        (ComesFromAnswer(kind) && !answer.cut_off().empty());
+  generator.set_unusable_in_a_row(unusable ? generator.unusable_in_a_row() + 1 : 0);
+  if (generator.unusable_in_a_row() < Limit(kUnusableAnswers)) return std::nullopt;
+  return absl::StrCat(DoerOf(dossier_.problem, lease.task()), " gave no usable answer ",
+                      generator.unusable_in_a_row(),
+                      " times in a row: ", answer.failure().message(), "\n",
+                      kind == v1::FAILURE_KIND_TRUNCATED ? kCureForCutOff
+                      : kind == v1::FAILURE_KIND_NO_EDIT ? kCureForRefusal
+                                                         : "See that its agent works by itself",
+                      ".");
 }
 
 void Retries::Forgive() {
   for (auto& [name, generator] : *dossier_.progress.mutable_generators()) {
     generator.clear_faults_in_a_row();
+    generator.clear_unusable_in_a_row();
     generator.clear_retry_time();
   }
+  for (auto& [name, stage] : *dossier_.progress.mutable_stages()) stage.clear_refusals_in_a_row();
   for (stored::Task& task : tasks_.All()) {
     if (task.faults() == 0 || tasks_.IsHeld(task.id())) continue;
     task.clear_faults();

@@ -25,6 +25,9 @@ class Retries {
 
   // For any lease: its generator or stage works.
   void AfterResult(const stored::Lease& lease);
+  // For any lease of a generation. Returns why the problem must pause, if answer after answer has
+  // been cut off or refused.
+  std::optional<std::string> AfterAnswer(const stored::Lease& lease, const v1::Candidate& answer);
   void Announce(const stored::Lease& lease, const v1::Fault& fault);
   // An owner says that the cause is mended.
   void Forgive();

@@ -5,9 +5,11 @@
 #include "base/failure.h"
 #include "base/hash.h"
 #include "base/problem/cascade.h"
+#include "base/problem/models.h"
 #include "base/problem/rubric.h"
 #include "base/signals/signal.h"
 #include "base/times.h"
+#include "base/usage.h"
 #include "server/search/warnings.h"
 
 namespace coppice {
@@ -60,7 +62,12 @@ bool Search::Grant(const Worker& worker, stored::Lease& lease) {
 
 void Search::Record(stored::Lease& lease, Report report) {
   if (lease.state() == stored::LEASE_STATE_LIVE) Disown(lease);
-  ledger_.Charge(lease, report.usage, !std::holds_alternative<v1::Fault>(report.result));
+  if (report.maybe_billed && lease.has_reserved()) {
+    RaiseTo(report.usage, lease.reserved());
+    report.usage.set_estimated(true);
+  }
+  ledger_.Charge(lease, report.usage,
+                 !report.maybe_billed && !std::holds_alternative<v1::Fault>(report.result));
   selections_.Charge(lease.task().selection_id(), report.usage);
   lease.set_candidate_id(lease.task().candidate_id());
   if (auto* entry = std::get_if<Entry>(&report.result)) {
@@ -85,7 +92,9 @@ void Search::RecordProposal(stored::Lease& lease, Entry entry, const v1::Usage& 
   entry.candidate.set_origin(v1::ORIGIN_GENERATED);
   *entry.candidate.mutable_expansion() = lease.task().expansion();
   *entry.candidate.mutable_usage() = usage;
+  const std::optional<std::string> trouble = retries_.AfterAnswer(lease, entry.candidate);
   lease.set_candidate_id(tree_.Admit(std::move(entry)).id());
+  if (trouble && !stop_rules_.ForGeneration()) PauseFor(v1::PAUSE_REASON_FAULT, *trouble);
   if (dossier_.summary().stop_reason() == v1::STOP_REASON_BUDGET) Reopen();
 }
 
@@ -306,8 +315,19 @@ void Search::SetState(const v1::StateChanged& change) {
   dossier_.Emit(event);
 }
 
-const v1::Summary& Search::Summarize() {
+v1::Summary Search::Summarize() {
+  RefreshSummary();
+  return Published(dossier_.summary());
+}
+
+void Search::RefreshSummary() {
   v1::Summary& summary = *dossier_.progress.mutable_summary();
+  if (const absl::Time now = dossier_.world.now; now >= prices_hold_until_) {
+    const std::vector<v1::Price> prices = PricesOf(dossier_.problem, now);
+    summary.mutable_prices()->Assign(prices.begin(), prices.end());
+    prices_hold_until_ =
+        absl::FromCivil(absl::ToCivilDay(now, absl::UTCTimeZone()) + 1, absl::UTCTimeZone());
+  }
   *summary.mutable_update_time() = ToProto(dossier_.world.now);
   summary.clear_waiting_for_workers();
   summary.clear_waiting_for_people();
@@ -326,7 +346,6 @@ const v1::Summary& Search::Summarize() {
       summary.add_waiting_for_people(
           absl::StrCat("selection ", selection, " needs a person's sign-off"));
   }
-  return summary;
 }
 
 void Search::Flush(bool closing) {
@@ -335,7 +354,7 @@ void Search::Flush(bool closing) {
                                      world.now >= flushed_at_ + kClockFlushInterval);
   if (!dossier_.dirty && !(IsRunning() && (clock_due || roster_version_ != world.roster.version())))
     return;
-  Summarize();
+  RefreshSummary();
   dossier_.journal().PutProgress(dossier_.progress);
   dossier_.dirty = false;
   flushed_at_ = world.now;

@@ -19,6 +19,8 @@ namespace coppice {
 struct Report {
   std::variant<Entry, Finding, Judgement, v1::TestNames, v1::Fault> result;
   v1::Usage usage;
+  // See `ReportResultRequest.maybe_billed`.
+  bool maybe_billed = false;
 };
 
 // A valid problem with its defaults filled in, ready for the writer thread.
@@ -88,7 +90,7 @@ class Search {
   // When time alone may next change something.
   absl::Time NextWake();
 
-  const v1::Summary& Summarize();
+  v1::Summary Summarize();
   bool IsRunning() const { return dossier_.summary().state() == v1::PROBLEM_STATE_RUNNING; }
   bool IsFinished() const { return dossier_.summary().state() == v1::PROBLEM_STATE_FINISHED; }
   int64_t live_leases(v1::Role role) const {
@@ -104,6 +106,7 @@ class Search {
   void RecordFault(const stored::Lease& lease, const v1::Fault& fault);
   void SetAside(const stored::Task& task, const std::string& why);
   void Lend(const stored::Task& task, stored::Lease& lease);
+  void WarnOfUnboundedCalls(const stored::Task& task);
   void Disown(const stored::Lease& lease);
   std::optional<absl::Duration> TimeAllowed(const stored::Task& task, const Worker& worker) const;
 
@@ -118,6 +121,8 @@ class Search {
   void Finish(const Ending& ending);
   // Lets a finished search go on, if its ending no longer holds.
   void Reopen();
+  // Brings up to date what the summary says of the present moment.
+  void RefreshSummary();
   void SetState(const v1::StateChanged& change);
   void Install(v1::Problem problem, const std::vector<std::string>& changes, bool rescored);
   // Fills in what came of it.
@@ -153,6 +158,8 @@ class Search {
   absl::Time counted_until_;
   absl::Time flushed_at_;
   int64_t roster_version_ = -1;
+  // Listed prices change at midnight, UTC.
+  absl::Time prices_hold_until_ = absl::InfinitePast();
 };
 
 }  // namespace coppice

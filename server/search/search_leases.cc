@@ -4,6 +4,7 @@
 #include "base/problem/command.h"
 #include "base/times.h"
 #include "server/search/search.h"
+#include "server/search/warnings.h"
 
 namespace coppice {
 namespace {
@@ -14,8 +15,8 @@ constexpr absl::Duration kDeadlineSlack = absl::Minutes(30);
 // Each of its calls has the whole timeout.
 std::optional<absl::Duration> TimeForJudge(const stored::Task& task) {
   const v1::Judge& judge = task.judge();
-  if (!judge.has_model())
-    return judge.has_timeout() ? std::optional(FromProto(judge.timeout())) : std::nullopt;
+  if (!judge.has_timeout()) return std::nullopt;
+  if (!judge.has_model()) return FromProto(judge.timeout());
   // Tools have limits of their own.
   if (judge.steps() > 0) return std::nullopt;
   return std::min(FromProto(judge.timeout()) * (1 + 2 * task.trial().turns()), kLongestSpan) +
@@ -45,15 +46,21 @@ void Search::Lend(const stored::Task& task, stored::Lease& lease) {
   lease.set_revision(dossier_.progress.revision());
   lease.set_seed(DeriveSeed(dossier_.problem.search().seed(), task.number()));
   *lease.mutable_task() = task;
-  const auto quote = ledger_.Quote(task);
-  lease.set_unpriced(!quote);
-  if (quote && quote->ByteSizeLong() > 0) *lease.mutable_reserved() = *quote;
-  if (const v1::Budget left = ledger_.Allowance(task); left.ByteSizeLong() > 0)
-    *lease.mutable_allowance() = left;
+  ledger_.Provide(lease);
+  if (IsGeneration(task) && lease.unbounded() && lease.has_reserved()) WarnOfUnboundedCalls(task);
   if (IsGeneration(task))
     lease.set_fault_round(
         (*dossier_.progress.mutable_generators())[task.expansion().generator()].faults_in_a_row());
   Adopt(lease);
+}
+
+void Search::WarnOfUnboundedCalls(const stored::Task& task) {
+  if (dossier_.world.roster.SlotsFor(NeedsOf(dossier_.problem, task)) < 2) return;
+  const bool model = FindGenerator(dossier_.problem, task.expansion().generator())->has_model();
+  Warn(dossier_, v1::WARNING_KIND_UNBOUNDED_CALLS,
+       absl::StrCat("to keep the budget, the calls of ", DoerOf(dossier_.problem, task),
+                    " go one at a time, since nothing bounds what one costs. Give it ",
+                    model ? "`max_tokens`" : "`per_call`", " to run them side by side"));
 }
 
 void Search::Adopt(const stored::Lease& lease) {
@@ -100,7 +107,7 @@ std::optional<absl::Duration> Search::TimeAllowed(const stored::Task& task,
     return FromProto(generator.timeout()) +
            (generator.has_worker() ? absl::ZeroDuration() : kDeadlineSlack);
   }
-  if (task.kind() == v1::TASK_KIND_ADVICE) return kDeadlineSlack;
+  if (task.kind() == v1::TASK_KIND_ADVICE) return std::nullopt;
   if (task.has_judge()) return TimeForJudge(task);
   const v1::Stage& stage = dossier_.problem.stages(task.stage());
   if (!stage.has_timeout()) return std::nullopt;

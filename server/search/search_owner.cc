@@ -11,6 +11,7 @@
 #include "server/search/rescoring.h"
 #include "server/search/scoreboard.h"
 #include "server/search/search.h"
+#include "server/search/warnings.h"
 
 namespace coppice {
 namespace {
@@ -151,6 +152,8 @@ void Search::Install(v1::Problem problem, const std::vector<std::string>& change
   dossier_.journal().AddRevision(dossier_.id(), dossier_.progress.revision(), dossier_.problem);
   Describe(dossier_.problem, dossier_.mutable_summary());
   dispatcher_.ReadNeeds();
+  prices_hold_until_ = absl::InfinitePast();
+  Withdraw(dossier_, v1::WARNING_KIND_UNBOUNDED_CALLS);
   v1::Event event;
   event.mutable_problem_changed()->mutable_changes()->Assign(changes.begin(), changes.end());
   event.mutable_problem_changed()->set_rescored(rescored);

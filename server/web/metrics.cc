@@ -11,6 +11,7 @@
 #include "base/errors.h"
 #include "base/problem/needs.h"
 #include "base/times.h"
+#include "base/usage.h"
 #include "coppice/v1/search_service.pb.h"
 #include "coppice/v1/view_service.pb.h"
 
@@ -101,10 +102,15 @@ void AddProblem(const v1::Summary& summary, Scrape& scrape) {
                                       {"partial", counts.partial()},
                                       {"vetoed", counts.vetoed()}})
     scrape.Gauge("candidates", "Without the seeds.", With(problem, "status", status), count);
-  for (const auto& [direction, count] : {std::pair("input", summary.spent().input_tokens()),
-                                         std::pair("output", summary.spent().output_tokens())})
+  // A counter may not fall, as it would when a late report takes the place of its reserve.
+  v1::Usage reported = summary.spent();
+  AddUsage(reported, summary.unaccounted(), -1);
+  for (const auto& [direction, count] :
+       {std::pair("input", reported.input_tokens()), std::pair("output", reported.output_tokens())})
     scrape.Counter("tokens", "Tokens spent.", With(problem, "direction", direction), count);
-  scrape.Counter("cost_usd", "Money spent.", problem, summary.spent().cost_usd());
+  scrape.Counter("cost_usd", "Money spent.", problem, reported.cost_usd());
+  scrape.Gauge("unaccounted_usd", "Money that calls which were cut off may have cost.", problem,
+               summary.unaccounted().cost_usd());
   scrape.Counter("running_seconds", "Time spent running.", problem,
                  absl::ToDoubleSeconds(FromProto(summary.elapsed())));
   AddBudget(summary.budget(), problem, scrape);

@@ -3,7 +3,9 @@
 import json
 import re
 import threading
+from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl
 
 from harness import program
 
@@ -39,18 +41,35 @@ def prefer(prompt, merit, criticism=""):
     return json.dumps({"reason": "it has merit", "criticism": criticism, "choice": best})
 
 
+def framed(event):
+    if isinstance(event, bytes):
+        return event
+    if isinstance(event, str):
+        return f"data: {event}\n\n".encode()
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n".encode()
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.body = self.rfile.read(int(self.headers["Content-Length"]))
+        is_form = self.headers.get_content_type() == "application/x-www-form-urlencoded"
+        request = dict(parse_qsl(self.body.decode())) if is_form else json.loads(self.body)
         respond = self.embedding if self.path.endswith("/embeddings") else self.chat
         status, headers, body = respond(request)
-        data = json.dumps(body).encode()
+        if isinstance(body, Iterator):
+            headers, parts = headers | {"Content-Type": "text/event-stream"}, map(framed, body)
+        else:
+            parts = [json.dumps(body).encode()]
+            headers = headers | {"Content-Type": "application/json"}
+            headers |= {"Content-Length": len(parts[0])}
         try:
             self.send_response(status)
-            for name, value in (headers | {"Content-Length": len(data)}).items():
+            for name, value in headers.items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(data)
+            for part in parts:
+                self.wfile.write(part)
         except ConnectionError:
             pass
 
@@ -60,6 +79,7 @@ class Handler(BaseHTTPRequestHandler):
             self.server.keys.append(self.headers["Authorization"])
             self.server.headers.append(self.headers)
             self.server.paths.append(self.path)
+            self.server.bodies.append(self.body)
             number = len(self.server.requests)
         answer = self.server.script(number)
         return completion(answer) if isinstance(answer, str) else answer
@@ -74,6 +94,7 @@ class Handler(BaseHTTPRequestHandler):
 
 class ScriptedModel(ThreadingHTTPServer):
     """`script` takes the call's number, from 1, and gives a reply's text or a whole response.
+    A response whose body is an iterator is a stream of those events.
 
     `embed` takes a text, and gives a vector or a whole response.
     """
@@ -85,7 +106,7 @@ class ScriptedModel(ThreadingHTTPServer):
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/v1"
         self.lock = threading.Lock()
         self.released = threading.Event()
-        self.requests, self.keys, self.headers, self.paths = [], [], [], []
+        self.requests, self.keys, self.headers, self.paths, self.bodies = [], [], [], [], []
         self.script = self.improve
         self.embed = None
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()

@@ -11,7 +11,9 @@ def checks(coppice, *words, status=0):
 
 def test_a_sound_problem_is_fit(coppice, model):
     coppice.problem()
-    assert set(checks(coppice, "--model", "m").values()) == {"ok"}
+    assert set(checks(coppice, "--model", "gpt-6-luna").values()) == {"ok"}
+    said = coppice("doctor", "p", "--model", "gpt-5-mini", "--offline").stdout
+    assert "shut down on 2026-12-11" in said
     assert checks(coppice, "--model", "m", "--offline")["model"] == "skipped"
     assert len(model.requests) == 1
 

@@ -27,6 +27,11 @@ def ask(file, query):
 def assert_holds(now, then, place):
     """A later daemon may add fields."""
     if isinstance(then, dict):
+        # In format 1's answers, `spent` left out the reserves of calls that were cut off.
+        if "unaccounted" in then:
+            lost = {key: pytest.approx(float(each)) for key, each in then["unaccounted"].items()}
+            assert {k: float(now["spent"][k]) - float(then["spent"][k]) for k in lost} == lost
+            then = then | {"spent": {k: v for k, v in then["spent"].items() if k not in lost}}
         # A task has these only until its lease's deadline.
         for key in then.keys() - {"holder", "deadline"}:
             assert_holds(now.get(key), then[key], f"{place}.{key}")

@@ -1,4 +1,4 @@
-"""How calls reach a model: their limits, proxies, certificates, and agents' command lines."""
+"""How calls reach a model: their limits, proxies and certificates."""
 
 import ssl
 import subprocess
@@ -6,8 +6,7 @@ import threading
 import time
 
 import pytest
-from harness import program
-from scripted_model import ScriptedModel, fenced, refusal
+from scripted_model import ScriptedModel, refusal
 
 
 class Crowd:
@@ -71,14 +70,3 @@ def test_a_private_authority_is_trusted_only_when_named(coppice, variable):
         assert coppice.json(*words)["best"]["score"] == 2
     finally:
         model.close()
-
-
-def test_a_recipe_gives_its_agent_the_prompt_and_reads_the_reply(coppice):
-    coppice.write("reply.md", fenced(program(5)))
-    script = f'#!/bin/sh\ncd {coppice.folder}\necho "$@" > words\ncat > prompt\ncat reply.md\n'
-    coppice.write("bin/claude", script).chmod(0o755)
-    coppice.env["PATH"] += f":{coppice.folder}/bin"
-    coppice.problem()
-    assert coppice.run("--recipe", "claude:opus", "--candidates", 1)["best"]["score"] == 5
-    assert "--model opus" in coppice.read("words") and "Raise x." in coppice.read("prompt")
-    assert "claude, codex or gemini" in coppice("run", "p", "--recipe", "eliza", status=2).stderr

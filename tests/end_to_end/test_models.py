@@ -4,8 +4,6 @@ import pytest
 from harness import SEED, program
 from scripted_model import completion, fenced, refusal
 
-PRICED = {"name": "m", "input_price": 1000, "output_price": 10000}
-
 
 def edit(old, new):
     return f"<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE\n"
@@ -45,7 +43,8 @@ def test_the_prompt_shows_what_it_should_and_is_stored_without_the_key(coppice, 
     for part in ("Raise x.", "speed = 7", "try harder", "a listed note", "300 bytes"):
         assert part in prompt
     assert "unlisted" not in prompt
-    assert (model.keys, set(model.requests[0])) == ([f"Bearer {key}"], {"model", "messages"})
+    assert model.keys == [f"Bearer {key}"]
+    assert model.requests[0].keys() == {"model", "messages", "stream", "stream_options"}
     assert coppice.export()[1]["failure"]["kind"] == "too_large"
     shown = coppice("show", 2, "--prompt", "--db", "out").stdout
     assert model.requests[0]["messages"][-1]["content"] in shown and key not in shown
@@ -98,13 +97,27 @@ def test_a_time_budget_holds_while_calls_hang(coppice, model):
     assert (summary["stop_reason"], summary["counts"]["generated"]) == ("budget", 0)
 
 
-def test_a_cost_budget_is_never_overrun(coppice, model):
-    coppice.problem(generators=[{"model": PRICED}], budget={"cost_usd": 1.1})
-    assert coppice.run("--workers", 8)["spent"]["cost_usd"] == pytest.approx(1.0)
-    assert len(model.requests) == 5
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [
+        (completion("", "length"), "Raise the model's `max_tokens`"),
+        (completion("", "content_filter"), "content filter"),
+        (refusal(400, message="Output blocked by content filtering policy"), "Reword"),
+    ],
+)
+def test_answer_after_answer_that_is_unusable_pauses_the_search(coppice, model, answer, said):
+    coppice.problem()
+    model.script = lambda n: model.improve(n) if n % 3 == 0 and n < 7 else answer
+    words = ("--model", "m", "--candidates", 40, "--workers", 1)
+    assert said in coppice("run", "p", "--out", "out", *words, status=3).stderr
+    assert len(model.requests) == 11
+    model.script = model.improve
+    assert coppice.run(*words)["state"] == "finished"
 
 
-def test_a_cost_budget_needs_prices(coppice, model):
-    coppice.problem(budget={"cost_usd": 1})
-    assert "price" in coppice("run", "p", "--model", "m", status=2).stderr
-    assert model.requests == []
+def test_a_judge_whose_provider_refuses_every_review_pauses_the_search(coppice, model):
+    field = {"name": "merit", "levels": ["bad", "good"]}
+    rubric = {"model": "m", "dimensions": [{"name": "quality", "fields": [field]}]}
+    coppice.problem(generators=["mutate"], stages=[{"rubric": rubric}])
+    model.script = lambda _: refusal(400, code="content_filter", message="Filtered.")
+    assert "refused 5 times" in coppice("run", "p", "--workers", 1, status=3).stderr

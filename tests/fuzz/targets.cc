@@ -21,6 +21,7 @@
 #include "client/worker/generators/reply.h"
 #include "client/worker/judges/reading.h"
 #include "client/worker/models/chat.h"
+#include "client/worker/models/event_stream.h"
 #include "client/worker/verifiers/junit.h"
 #include "client/worker/verifiers/result_file.h"
 #include "nlohmann/json.hpp"
@@ -127,10 +128,18 @@ void Judgements(const std::string& bytes) {
 
 void ModelResponses(const std::string& bytes) {
   for (int api = v1::ModelApi_MIN; api <= v1::ModelApi_MAX; ++api) {
-    v1::Model model;
-    model.set_api(static_cast<v1::ModelApi>(api));
+    const std::vector<ChatMessage> messages;
+    const Tools tools;
+    const ChatRequest request = {v1::Model::default_instance(), messages, tools,
+                                 static_cast<v1::ModelApi>(api)};
     for (const int status : {200, 429}) {
-      const ChatAnswer answer = ReadChatResponse(model, {.status = status, .body = bytes}, 100);
+      ChatReader reader(request);
+      EventStream events;
+      Flow flow = Flow::kGoOn;
+      events.Feed(bytes, [&](absl::string_view event) {
+        if (flow == Flow::kGoOn) flow = reader.Take(event);
+      });
+      const ChatAnswer answer = reader.Finish({.status = status, .body = bytes});
       Require(IsUtf8(answer.text) && answer.usage.input_tokens() >= 0, "an answer can be reported");
       RequireSendable(answer.fault.value_or(v1::Fault()));
     }
@@ -186,7 +195,24 @@ const std::map<std::string, Target>& Targets() {
       {"judgements", {Judgements, {"So: {\"a\": {\"score\": 3, \"why\": \"b\\q\n}\"}} {"}}},
       {"model-responses",
        {ModelResponses,
-        {R"({"choices":[{"message":{"content":"a","tool_calls":[{"id":"b","function":{"name":"c","arguments":"{}"}}]},"finish_reason":"length"}],"usage":{"prompt_tokens":1}})",
+        {R"(data: {"choices":[{"delta":{"content":"a","reasoning_details":[{"text":"r"}],"tool_calls":[{"index":0,"id":"b","function":{"name":"c","arguments":"{"}}]},"finish_reason":"stop"}],"usage":{"cost":1}}
+
+data: {"type":"message_start","message":{"usage":{"input_tokens":1}}}
+
+data: {"type":"content_block_start","index":0,"content_block":{"type":"tool_use"}}
+
+data: {"type":"content_block_delta","index":0,"delta":{"partial_json":"{}"}}
+
+data: {"type":"content_block_stop","index":0}
+
+data: {"type":"message_delta","delta":{"stop_reason":"refusal"}}
+
+data: {"type":"response.output_item.done","item":{"type":"message"}}
+
+data: {"type":"response.completed","response":{"output":[]}}
+
+)",
+         R"({"choices":[{"message":{"content":"a","tool_calls":[{"id":"b","function":{"name":"c","arguments":"{}"}}]},"finish_reason":"length"}],"usage":{"prompt_tokens":1}})",
          R"({"content":[{"type":"text","text":"a"}],"output":[{"type":"message","content":[]}],"error":{"message":"b","code":1}})"}}},
   };
   return kTargets;

@@ -85,7 +85,9 @@ def outcome(candidate):
 
 @APIS
 def test_each_reply_is_counted_and_ends_as_a_candidate_or_a_named_failure(coppice, server, api):
-    coppice.problem(seed="x = 1\n", statement=STATEMENT, generators=[generator(api)])
+    # Many of its replies run into the limit, which would otherwise pause the search.
+    patience = {"faults": CANDIDATES + 1}
+    coppice.problem("x = 1\n", statement=STATEMENT, generators=[generator(api)], stop=patience)
     spent = coppice.run("--candidates", CANDIDATES, "--workers", 1)["spent"]
     _seed, *candidates = coppice.export()
     outcomes = Counter(map(outcome, candidates))

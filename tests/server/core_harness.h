@@ -165,7 +165,7 @@ class CoreTest : public testing::Test {
   }
 
   v1::Summary Summary(const std::string& name = "p") {
-    return database_->journal().FindProgress(name).value().summary();
+    return Published(database_->journal().FindProgress(name).value().summary());
   }
   v1::Candidate Candidate(int64_t id) { return database_->journal().GetCandidate(1, id); }
 

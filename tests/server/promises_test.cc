@@ -61,12 +61,23 @@ TEST_F(Promises, ALateCandidateIsKeptAndPaidFor) {
   EXPECT_EQ(Summary().state(), v1::PROBLEM_STATE_FINISHED);
 }
 
-TEST_F(Promises, OneCallAtATimeUntilAPriceIsKnown) {
+TEST_F(Promises, CallsThatNothingBoundsGoOneAtATime) {
   Begin("budget {cost_usd: 1}");
   const stored::Lease probe = Acquire("g");
   EXPECT_FALSE(TryAcquire("g"));
-  Propose(probe, "x = 1", 0.3);
-  EXPECT_TRUE(TryAcquire("g") && TryAcquire("g"));
+  Propose(probe, "x = 1", 0.001);
+  EXPECT_TRUE(TryAcquire("g"));
+  EXPECT_FALSE(TryAcquire("g"));
+  EXPECT_EQ(Summary().warnings(0).kind(), v1::WARNING_KIND_UNBOUNDED_CALLS);
+  Restart();
+  Attach();
+  EXPECT_FALSE(TryAcquire("g"));
+}
+
+TEST_F(Promises, ADeclaredBoundIsReservedAndIsTheAllowance) {
+  Begin("budget {cost_usd: 1} generators {worker: 'any' per_call {cost_usd: 0.4}}");
+  EXPECT_EQ(Acquire("g").allowance().cost_usd(), 0.4);
+  EXPECT_TRUE(TryAcquire("g"));
   EXPECT_FALSE(TryAcquire("g"));
   Restart();
   Attach();
@@ -81,6 +92,21 @@ TEST_F(Promises, ATokenLimitReservesTheWorstCase) {
   EXPECT_FALSE(TryAcquire("g"));
 }
 
+TEST_F(Promises, TheLastCallsMakeDoWithWhatIsLeft) {
+  Begin(
+      "budget {cost_usd: 1} generators {model {name: 'gpt-6-luna' input_price: 0 output_price: "
+      "10}}");
+  const std::vector<stored::Lease> leases = {Acquire("g"), Acquire("g"), Acquire("g")};
+  EXPECT_FALSE(TryAcquire("g"));
+  for (const stored::Lease& lease : leases) {
+    EXPECT_DOUBLE_EQ(lease.allowance().cost_usd(), 0.32);
+    Propose(lease, absl::StrCat("x = ", lease.id()), lease.id() == leases[0].id() ? 0.2 : 0.25);
+    Score(Acquire("v"), 1);
+  }
+  EXPECT_NEAR(Acquire("g").allowance().cost_usd(), 0.3, 1e-9);
+  EXPECT_FALSE(TryAcquire("g"));
+}
+
 TEST_F(Promises, AVanishedCallCountsUntilItReports) {
   Begin("budget {cost_usd: 1}");
   Propose(Acquire("g"), "x = 1", 0.4);
@@ -88,10 +114,13 @@ TEST_F(Promises, AVanishedCallCountsUntilItReports) {
   const stored::Lease vanished = Acquire("g");
   Wait(absl::Seconds(101));
   EXPECT_EQ(Summary().unaccounted().cost_usd(), 0.4);
+  EXPECT_EQ(Summary().spent().cost_usd(), 0.8);
+  EXPECT_TRUE(Summary().spent().estimated());
   EXPECT_EQ(Summary().stop_reason(), v1::STOP_REASON_BUDGET);
   Propose(vanished, "x = 2", 0.1);
   EXPECT_EQ(Summary().unaccounted().cost_usd(), 0);
   EXPECT_EQ(Summary().spent().cost_usd(), 0.5);
+  EXPECT_FALSE(Summary().spent().estimated());
 }
 
 TEST_F(Promises, GenerationWaitsForVerification) {

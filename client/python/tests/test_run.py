@@ -173,3 +173,9 @@ def test_failures_say_what_to_do(monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(coppice.CoppiceError, match="not on the PATH"):
         coppice.run(**USUAL, verifier=number)
+
+
+def test_a_cap_on_cost_reaches_a_folder_and_values():
+    by_folder = coppice.run(write_folder(), candidates=1, max_cost=2.5)
+    by_values = coppice.run(**USUAL, name="values", verifier=number, max_cost=0.5)
+    assert (by_folder.summary.budget.cost_usd, by_values.summary.budget.cost_usd) == (2.5, 0.5)

@@ -41,7 +41,8 @@ absl::StatusOr<ChatAnswer> WorkWithTools(Dialogue& dialogue, const Toolbox& tool
       messages.push_back({"user", "This is your last turn. Give your final answer now."});
     ASSIGN_OR_RETURN(ChatAnswer answer,
                      dialogue.Say(messages, {toolbox.tools(), last && step > 1}));
-    if (answer.fault || answer.calls.empty()) return answer;
+    // The arguments of a call that was cut off are not whole.
+    if (answer.fault || answer.calls.empty() || answer.truncated) return answer;
     const absl::Status used = UseTools(answer, toolbox, messages, transcript);
     if (!used.ok())
       answer.fault =

@@ -17,6 +17,8 @@ struct Workplace {
   v1::Budget allowance;
   int64_t seed = 0;
   std::stop_token stop;
+
+  CallContext calls() const { return {endpoint, stop, allowance}; }
 };
 
 }  // namespace coppice

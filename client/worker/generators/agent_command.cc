@@ -1,18 +1,24 @@
 #include "client/worker/generators/agent_command.h"
 
+#include <array>
+#include <atomic>
+
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "base/errors.h"
-#include "base/json.h"
+#include "base/failure.h"
 #include "base/problem/command.h"
+#include "base/problem/recipes.h"
 #include "base/text.h"
 #include "base/times.h"
 #include "base/units.h"
 #include "client/worker/generators/prompt.h"
+#include "client/worker/models/json_fields.h"
 #include "client/worker/sandbox/keeper.h"
 #include "client/worker/sandbox/start_failure.h"
 #include "client/worker/workspace/git.h"
-#include "nlohmann/json.hpp"
 #include "re2/re2.h"
+#include "spdlog/spdlog.h"
 
 namespace coppice {
 namespace {
@@ -23,16 +29,19 @@ constexpr size_t kMaxVariableBytes = 120'000;
 v1::Usage ReadUsage(const fs::path& path) {
   const nlohmann::json written =
       ParseJson(ReadLeftBehind(path, kMiB).value_or("")).value_or(nlohmann::json());
-  const auto amount = [&](const char* key) {
-    return written.contains(key) && written[key].is_number()
-               ? std::clamp(written[key].get<double>(), 0.0, 1e12)
-               : 0.0;
-  };
   v1::Usage usage;
-  usage.set_input_tokens(static_cast<int64_t>(amount("input_tokens")));
-  usage.set_output_tokens(static_cast<int64_t>(amount("output_tokens")));
-  usage.set_cost_usd(amount("cost_usd"));
+  usage.set_input_tokens(CountAt(written, {"input_tokens"}));
+  usage.set_output_tokens(CountAt(written, {"output_tokens"}));
+  usage.set_cost_usd(AmountAt(written, {"cost_usd"}));
   return usage;
+}
+
+// Once for each agent.
+void WarnOfKey(const v1::Generator& generator) {
+  static std::array<std::atomic<bool>, 4> warned;
+  if (const auto warning = KeyInPlaceOfSubscription(generator);
+      warning && !warned.at(static_cast<size_t>(FormatOf(generator))).exchange(true))
+    spdlog::warn("{}", *warning);
 }
 
 }  // namespace
@@ -42,10 +51,10 @@ absl::StatusOr<std::string> ReadLeftBehind(const fs::path& path, int64_t max_byt
   return ReadAll(file, max_bytes);
 }
 
-absl::StatusOr<ProcessOutcome> RunAgentCommand(const v1::Brief& brief,
-                                               const v1::Transcript& transcript, const Cell& cell,
-                                               const fs::path& output, const Workplace& place,
-                                               v1::ReportResultRequest& report) {
+absl::StatusOr<AgentRun> RunAgentCommand(const v1::Brief& brief, const v1::Transcript& transcript,
+                                         const Cell& cell, const fs::path& output,
+                                         const Workplace& place) {
+  WarnOfKey(brief.generator());
   const v1::Command& command = brief.generator().command();
   const fs::path usage = cell.io() / "usage.json";
   const fs::path prompt_file = cell.io() / "prompt.md";
@@ -62,7 +71,7 @@ absl::StatusOr<ProcessOutcome> RunAgentCommand(const v1::Brief& brief,
       {{"{brief}", cell.io() / "brief.json"}, {"{prompt}", prompt_file}, {"{output}", output}}));
   launch.environment = EnvironmentOutsideRepository();
   std::erase_if(launch.environment, [](const std::string& variable) {
-    return RE2::PartialMatch(variable, "^COPPICE_(SEED|USAGE|PROMPT|ISSUE)=");
+    return RE2::PartialMatch(variable, "^COPPICE_(SEED|USAGE|PROMPT|ISSUE|MAX_COST)=");
   });
   launch.environment.insert(
       launch.environment.end(),
@@ -70,19 +79,41 @@ absl::StatusOr<ProcessOutcome> RunAgentCommand(const v1::Brief& brief,
        "COPPICE_PROMPT=" + prompt_file.string(),
        "COPPICE_ISSUE=" + HeadAndTail(brief.statement(), kMaxVariableBytes),
        "PWD=" + cell.work().string()});
+  if (place.allowance.has_cost_usd())
+    launch.environment.push_back(
+        absl::StrFormat("COPPICE_MAX_COST=%.6f", std::max(place.allowance.cost_usd(), 1e-6)));
   if (brief.kind() == v1::CANDIDATE_KIND_PATCH) launch.input = prompt_file;
-  if (!Mentions(command, "{output}")) launch.printed_bytes_kept = kMaxReplyBytes;
-  auto outcome = RequireStarted(command, Supervise(launch, place.stop));
-  *report.mutable_usage() = ReadUsage(usage);
-  return outcome;
+  if (!Mentions(command, "{output}") || FormatOf(brief.generator()) != AgentFormat::kPlain)
+    launch.printed_bytes_kept = kMaxReplyBytes;
+  AgentRun run;
+  ASSIGN_OR_RETURN(run.outcome, RequireStarted(command, Supervise(launch, place.stop)));
+  run.output = ReadAgentOutput(brief.generator(), run.outcome);
+  if (const v1::Usage written = ReadUsage(usage); written.ByteSizeLong() > 0)
+    run.output.usage = written;
+  return run;
 }
 
-std::string DescribeEnd(const v1::Generator& generator, const ProcessOutcome& outcome) {
-  return absl::StrCat(
-      "`", OneLine(CommandText(generator.command()), 200), "`: ",
-      outcome.ending == ProcessOutcome::Ending::kExited
-          ? outcome.DescribeExit()
-          : "no answer within its `timeout` of " + FormatSpan(FromProto(generator.timeout())));
+std::string AgentRun::DescribeEnd(const v1::Generator& generator) const {
+  if (outcome.ending != ProcessOutcome::Ending::kExited)
+    return "it ran out of time: its `timeout` is " + FormatSpan(FromProto(generator.timeout()));
+  return output.error.empty() ? outcome.DescribeExit() : OneLine(output.error, 1000);
+}
+
+v1::Fault AgentRun::AsFault(const v1::Generator& generator) const {
+  if (output.limit)
+    return MakeFault(v1::FAULT_KIND_FATAL, "its agent is at a limit: ", *output.limit,
+                     "\nResume when that resets, raise the limit, or use another generator.");
+  return MakeFault(v1::FAULT_KIND_TRANSIENT, "`", OneLine(CommandText(generator.command()), 200),
+                   "`: ", DescribeEnd(generator));
+}
+
+// An agent tells its usage as it ends, so one that was cut short has told too little or nothing.
+v1::ReportResultRequest AgentRun::Report(bool worked) const {
+  v1::ReportResultRequest report;
+  *report.mutable_usage() = output.usage;
+  report.set_maybe_billed(outcome.ending != ProcessOutcome::Ending::kExited ||
+                          (worked && !Succeeded() && output.usage.ByteSizeLong() == 0));
+  return report;
 }
 
 }  // namespace coppice

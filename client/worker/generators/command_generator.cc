@@ -40,22 +40,24 @@ absl::StatusOr<v1::ReportResultRequest> GenerateWithCommand(const v1::Brief& bri
   const bool writes_file = Mentions(brief.generator().command(), "{output}");
   v1::Transcript transcript =
       WritePrompt(brief, writes_file ? AnswerForm::kFile : AnswerForm::kReply, output.filename());
-  v1::ReportResultRequest report;
-  ASSIGN_OR_RETURN(const ProcessOutcome outcome,
-                   RunAgentCommand(brief, transcript, cell, output, place, report));
-  v1::Proposal proposal = writes_file ? ReadOutput(output) : ReadReply(brief, outcome.out);
+  ASSIGN_OR_RETURN(const AgentRun run, RunAgentCommand(brief, transcript, cell, output, place));
+  const std::string& words = run.output.words;
+  const bool sound = run.Succeeded() && !run.output.limit;
+  v1::Proposal proposal = writes_file ? ReadOutput(output)
+                          : sound     ? ReadReply(brief, words)
+                                      : ReadMarkedUpReply(brief, words);
+  v1::ReportResultRequest report = run.Report(!proposal.has_failure());
   // What an agent left before it failed was paid for. With nothing left, it is the agent that
   // broke.
-  if (!outcome.Succeeded() && proposal.has_failure()) {
-    *report.mutable_fault() =
-        MakeFault(v1::FAULT_KIND_TRANSIENT, DescribeEnd(brief.generator(), outcome));
+  if (!sound && proposal.has_failure()) {
+    *report.mutable_fault() = run.AsFault(brief.generator());
     return report;
   }
   if (writes_file) {
     proposal.set_technique(WholeTechnique(brief));
-    proposal.MergeFrom(ReadLabels(outcome.out));
+    proposal.MergeFrom(ReadLabels(words));
   }
-  transcript.set_reply(outcome.out + outcome.err);
+  transcript.set_reply(words + run.outcome.err);
   *proposal.mutable_transcript() = std::move(transcript);
   *report.mutable_proposal() = std::move(proposal);
   return report;

@@ -14,13 +14,12 @@
 namespace coppice {
 
 absl::StatusOr<v1::ReportResultRequest> GenerateWithModel(const v1::Brief& brief,
-                                                          const Endpoint& endpoint,
-                                                          const std::stop_token& stop);
+                                                          const CallContext& context);
 
 // The same with that prompt, and with `read` to turn a whole reply into a proposal.
 absl::StatusOr<v1::ReportResultRequest> AskOnce(
-    const v1::Brief& brief, v1::Transcript transcript, const Endpoint& endpoint,
-    const std::stop_token& stop, absl::FunctionRef<v1::Proposal(absl::string_view)> read);
+    const v1::Brief& brief, v1::Transcript transcript, const CallContext& context,
+    absl::FunctionRef<v1::Proposal(absl::string_view)> read);
 
 // Runs the command unconfined, in a private copy of the problem's files.
 absl::StatusOr<v1::ReportResultRequest> GenerateWithCommand(const v1::Brief& brief,
@@ -34,7 +33,7 @@ absl::StatusOr<v1::ReportResultRequest> GeneratePatch(const v1::Brief& brief,
 v1::ReportResultRequest GenerateByMutation(const v1::Brief& brief, int64_t seed);
 
 // Adds the embedding that the brief asks for, and its cost, to a proposal; or why there is none.
-void AddEmbedding(const v1::Brief& brief, const Endpoint& endpoint, const std::stop_token& stop,
+void AddEmbedding(const v1::Brief& brief, const CallContext& context,
                   v1::ReportResultRequest& report);
 
 }  // namespace coppice

@@ -64,22 +64,23 @@ absl::StatusOr<Report> ByCommand(const v1::Brief& brief, const Workplace& place,
                                  const WorkingCopy& copy, const std::string& start) {
   RETURN_IF_ERROR(copy.Commit());
   v1::Transcript transcript = WritePrompt(brief, AnswerForm::kWorkingCopy);
+  ASSIGN_OR_RETURN(const AgentRun run, RunAgentCommand(brief, transcript, copy.cell(), {}, place));
+  transcript.set_reply(run.output.words + run.outcome.err);
   Report report;
-  ASSIGN_OR_RETURN(const ProcessOutcome outcome,
-                   RunAgentCommand(brief, transcript, copy.cell(), {}, place, report));
-  transcript.set_reply(outcome.out + outcome.err);
-  *(*report.mutable_proposal() = ReadLabels(outcome.out)).mutable_transcript() =
+  *(*report.mutable_proposal() = ReadLabels(run.output.words)).mutable_transcript() =
       std::move(transcript);
   ASSIGN_OR_RETURN(report, WithChanges(copy, std::move(report)));
+  const bool idle = report.has_proposal() && ChangedNothing(report.proposal(), start);
+  report.MergeFrom(run.Report(!idle));
+  if (idle && run.output.limit) *report.mutable_fault() = run.AsFault(brief.generator());
+  if (run.Succeeded() || !report.has_proposal()) return report;
   // It counts as an attempt, which may have been paid for, and which leaves the other agents their
   // turns.
-  if (!outcome.Succeeded() && report.has_proposal() && ChangedNothing(report.proposal(), start))
-    *report.mutable_proposal()->mutable_failure() =
-        MakeFailure(v1::FAILURE_KIND_AGENT_FAILED, DescribeEnd(brief.generator(), outcome));
-  if (!outcome.Succeeded() && report.has_proposal() && !report.proposal().has_failure())
-    report.mutable_proposal()->set_cut_off(outcome.ending == ProcessOutcome::Ending::kExited
-                                               ? outcome.DescribeExit()
-                                               : "it ran out of time");
+  v1::Proposal& proposal = *report.mutable_proposal();
+  if (idle)
+    *proposal.mutable_failure() =
+        MakeFailure(v1::FAILURE_KIND_AGENT_FAILED, run.AsFault(brief.generator()).message());
+  if (!proposal.has_failure()) proposal.set_cut_off(run.DescribeEnd(brief.generator()));
   return report;
 }
 
@@ -89,23 +90,29 @@ absl::StatusOr<Report> ByAgent(const v1::Brief& brief, const Workplace& place, W
   ASSIGN_OR_RETURN(const Sandbox* sandbox, place.sandbox());
   RETURN_IF_ERROR(copy.Commit());
   v1::Transcript transcript = WritePrompt(brief, AnswerForm::kWorkingCopy);
-  Dialogue dialogue(generator.model(), place.endpoint, FromProto(generator.timeout()),
-                    place.allowance, place.stop);
+  Dialogue dialogue(generator.model(), place.calls(), TimeoutOf(generator));
   ASSIGN_OR_RETURN(
       const ChatAnswer answer,
       WorkWithTools(dialogue, Toolbox(copy, *sandbox, true, place.stop),
                     MessagesOf(brief, transcript), generator.agent().steps(), transcript));
   Report report;
   *report.mutable_usage() = dialogue.spent();
+  report.set_maybe_billed(answer.maybe_billed);
   transcript.set_reply(answer.fault ? "It ended early: " + answer.fault->message() : answer.text);
   *(*report.mutable_proposal() = ReadLabels(answer.text)).mutable_transcript() =
       std::move(transcript);
   ASSIGN_OR_RETURN(report, WithChanges(copy, std::move(report)));
-  // What it did before a fault was paid for.
-  if (answer.fault && report.has_proposal())
-    report.mutable_proposal()->set_cut_off(answer.fault->message());
-  if (answer.fault && ChangedNothing(report.proposal(), start))
+  const std::optional<v1::Failure> unfinished = Unfinished(answer);
+  if (!report.has_proposal() || (!answer.fault && !unfinished)) return report;
+  // What it did before it was cut off was paid for.
+  report.mutable_proposal()->set_cut_off(answer.fault ? answer.fault->message()
+                                                      : unfinished->message());
+  if (!ChangedNothing(report.proposal(), start)) return report;
+  if (answer.fault) {
     *report.mutable_fault() = *answer.fault;
+  } else {
+    *report.mutable_proposal()->mutable_failure() = *unfinished;
+  }
   return report;
 }
 
@@ -124,8 +131,8 @@ absl::StatusOr<Report> ByOneCall(const v1::Brief& brief, const Workplace& place,
   const auto before = files;
   ASSIGN_OR_RETURN(
       Report report,
-      AskOnce(brief, WritePrompt(brief, AnswerForm::kEditsOfFiles, "", shown), place.endpoint,
-              place.stop, [&](absl::string_view reply) { return EditFiles(reply, files); }));
+      AskOnce(brief, WritePrompt(brief, AnswerForm::kEditsOfFiles, "", shown), place.calls(),
+              [&](absl::string_view reply) { return EditFiles(reply, files); }));
   for (const auto& [path, content] : files) {
     if (!report.has_proposal() || report.proposal().has_failure() ||
         (before.contains(path) && before.at(path) == content))

@@ -148,8 +148,7 @@ absl::Status ReadChoice(const v1::Comparison& task, const std::string& words,
 absl::StatusOr<v1::ReportResultRequest> CompareWithModel(const v1::Comparison& task,
                                                          const Workplace& place) {
   const v1::Judge& judge = task.judge();
-  Dialogue dialogue(judge.model(), place.endpoint, FromProto(judge.timeout()), place.allowance,
-                    place.stop);
+  Dialogue dialogue(judge.model(), place.calls(), TimeoutOf(judge));
   v1::Transcript transcript;
   const std::string material = Material(task);
   std::optional<ChatAnswer> answer;

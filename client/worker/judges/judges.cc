@@ -15,8 +15,6 @@
 namespace coppice {
 namespace {
 
-constexpr absl::Duration kAdviceTimeout = absl::Minutes(10);
-
 std::string AdvicePrompt(const v1::Condensation& task) {
   std::string record;
   for (const v1::Lesson& lesson : task.lessons())
@@ -38,12 +36,11 @@ std::string AdvicePrompt(const v1::Condensation& task) {
 }  // namespace
 
 absl::StatusOr<v1::ReportResultRequest> ReviewWithModel(const v1::Verification& task,
-                                                        const Endpoint& endpoint,
-                                                        const std::stop_token& stop) {
+                                                        const CallContext& context) {
   const v1::Rubric& rubric = task.stage().rubric();
   const absl::Time start = Now();
-  ASSIGN_OR_RETURN(const ChatAnswer answer, Ask(rubric.model(), ReviewPrompt(task), endpoint,
-                                                FromProto(task.stage().timeout()), stop));
+  ASSIGN_OR_RETURN(const ChatAnswer answer,
+                   Ask(rubric.model(), ReviewPrompt(task), context, TimeoutOf(task.stage())));
   return ReportOf(answer,
                   [&](const std::string& words, v1::ReportResultRequest& report) -> absl::Status {
                     v1::Verdict& verdict = *report.mutable_verdict();
@@ -54,10 +51,9 @@ absl::StatusOr<v1::ReportResultRequest> ReviewWithModel(const v1::Verification& 
 }
 
 absl::StatusOr<v1::ReportResultRequest> AdviseWithModel(const v1::Condensation& task,
-                                                        const Endpoint& endpoint,
-                                                        const std::stop_token& stop) {
-  ASSIGN_OR_RETURN(const ChatAnswer answer, Ask(task.model(), {{"user", AdvicePrompt(task)}},
-                                                endpoint, kAdviceTimeout, stop));
+                                                        const CallContext& context) {
+  ASSIGN_OR_RETURN(const ChatAnswer answer,
+                   Ask(task.model(), {{"user", AdvicePrompt(task)}}, context));
   return ReportOf(answer, [](const std::string& words, v1::ReportResultRequest& report) {
     report.set_advice(words);
     return absl::OkStatus();
@@ -65,16 +61,14 @@ absl::StatusOr<v1::ReportResultRequest> AdviseWithModel(const v1::Condensation& 
 }
 
 absl::StatusOr<v1::ReportResultRequest> NarrowWithModel(const v1::Narrowing& task,
-                                                        const Endpoint& endpoint,
-                                                        const std::stop_token& stop) {
+                                                        const CallContext& context) {
   const std::string prompt = absl::StrCat(
       "A repository is to be changed as this issue asks.\n\n", AsData("issue", task.statement()),
       "\n\nThese tests pass now.\n\n", AsData("tests", absl::StrJoin(task.tests(), "\n")),
       "\n\nWhich of them check behaviour that the issue asks to change, so that a right patch may "
       "make them fail? Usually none or few "
       R"(do. End with one JSON object of this form: {"excused": ["NAME", ...]})");
-  ASSIGN_OR_RETURN(const ChatAnswer answer,
-                   Ask(task.model(), {{"user", prompt}}, endpoint, kAdviceTimeout, stop));
+  ASSIGN_OR_RETURN(const ChatAnswer answer, Ask(task.model(), {{"user", prompt}}, context));
   return ReportOf(answer, [](const std::string& words, v1::ReportResultRequest& report) {
     for (const auto& [text, object] : ObjectsIn(words)) {
       if (!object.contains("excused") || !object["excused"].is_array()) continue;

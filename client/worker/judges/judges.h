@@ -9,15 +9,12 @@
 namespace coppice {
 
 absl::StatusOr<v1::ReportResultRequest> ReviewWithModel(const v1::Verification& task,
-                                                        const Endpoint& endpoint,
-                                                        const std::stop_token& stop);
+                                                        const CallContext& context);
 absl::StatusOr<v1::ReportResultRequest> AdviseWithModel(const v1::Condensation& task,
-                                                        const Endpoint& endpoint,
-                                                        const std::stop_token& stop);
+                                                        const CallContext& context);
 
 absl::StatusOr<v1::ReportResultRequest> NarrowWithModel(const v1::Narrowing& task,
-                                                        const Endpoint& endpoint,
-                                                        const std::stop_token& stop);
+                                                        const CallContext& context);
 // One call, a debate, or an agent's work. Only the last needs the files of `place`.
 absl::StatusOr<v1::ReportResultRequest> CompareWithModel(const v1::Comparison& task,
                                                          const Workplace& place);

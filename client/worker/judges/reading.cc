@@ -72,13 +72,11 @@ std::string Squeezed(std::string text) {
 v1::ReportResultRequest ReportOf(
     const ChatAnswer& answer,
     absl::FunctionRef<absl::Status(const std::string&, v1::ReportResultRequest&)> read) {
-  v1::ReportResultRequest report;
-  *report.mutable_usage() = answer.usage;
+  v1::ReportResultRequest report = ReportOfCall(answer);
+  if (answer.fault) return report;
   const auto words = WordsOf(answer);
-  if (answer.fault) {
-    *report.mutable_fault() = *answer.fault;
-  } else if (const absl::Status status = words.ok() ? read(*words, report) : words.status();
-             !status.ok()) {
+  if (const absl::Status status = words.ok() ? read(*words, report) : words.status();
+      !status.ok()) {
     *report.mutable_fault() =
         MakeFault(v1::FAULT_KIND_UNREADABLE, "the judge's reply cannot be read: ", status.message(),
                   ". It was: ", OneLine(answer.text, 300));

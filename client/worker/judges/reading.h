@@ -2,7 +2,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/string_view.h"
-#include "client/worker/models/chat.h"
+#include "client/worker/models/ask.h"
 #include "coppice/v1/worker_service.pb.h"
 #include "nlohmann/json.hpp"
 #include "nlohmann/json_fwd.hpp"

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
-#include "base/problem/models.h"
+#include "absl/strings/match.h"
+#include "base/failure.h"
+#include "base/limits.h"
+#include "base/times.h"
 #include "base/usage.h"
 #include "client/worker/models/dialect.h"
 #include "client/worker/models/http_fault.h"
@@ -12,37 +15,48 @@ namespace {
 
 using nlohmann::json;
 
-const Dialect& DialectOf(const v1::Model& model) {
-  const v1::ModelApi api = ApiOf(model);
+// For an estimate. On the high side, since a budget rests on it.
+constexpr int kBytesPerToken = 3;
+// What an API wraps each message in.
+constexpr int kMessageOverheadBytes = 16;
+
+const Dialect& DialectOf(v1::ModelApi api) {
   return api == v1::MODEL_API_MESSAGES    ? kMessagesApi
          : api == v1::MODEL_API_RESPONSES ? kResponsesApi
                                           : kChatApi;
 }
 
-v1::Usage Priced(const v1::Model& model, const TokenCounts& counts) {
-  const int64_t read = std::min(counts.cache_read, counts.input);
-  const int64_t written = std::min(counts.cache_written, counts.input - read);
-  v1::Usage usage;
-  usage.set_input_tokens(counts.input);
-  usage.set_output_tokens(counts.output);
-  usage.set_cached_tokens(read);
-  usage.set_reasoning_tokens(std::min(counts.reasoning, counts.output));
-  usage.set_cost_usd((static_cast<double>(counts.input - read - written) * model.input_price() +
-                      static_cast<double>(read) * CacheReadPrice(model) +
-                      static_cast<double>(written) * CacheWritePrice(model) +
-                      static_cast<double>(counts.output) * model.output_price()) /
-                     1e6);
-  return usage;
+// Vertex has Claude's name in the URL and its version in the body. Its other models go by maker.
+void AddressToVertex(const ChatRequest& request, Json& body) {
+  if (request.api == v1::MODEL_API_MESSAGES) {
+    body.erase("model");
+    body["anthropic_version"] = "vertex-2023-10-16";
+  } else if (!absl::StrContains(request.model.name(), '/')) {
+    body["model"] = "google/" + request.model.name();
+  }
 }
+
+// With the user's own upstream key, OpenRouter's `cost` is only its fee. Otherwise that holds the
+// upstream's.
+double ChargeOfRouter(const json& usage) {
+  const double cost = AmountAt(usage, {"cost"});
+  const bool own_key = cost == 0 || At(usage, {"is_byok"}) == true;
+  return cost + (own_key ? AmountAt(usage, {"cost_details", "upstream_inference_cost"}) : 0);
+}
+
+// A gateway's own time-out leaves the model at work.
+bool GatewayGaveUp(int status) { return status == 504 || status == 524; }
 
 }  // namespace
 
-const char* RouteOf(const v1::Model& model) { return DialectOf(model).route; }
+const char* RouteOf(v1::ModelApi api) { return DialectOf(api).route; }
 
-std::string ChatRequestBody(const v1::Model& model, const std::vector<ChatMessage>& messages,
-                            const Tools& tools) {
+std::string ChatRequestBody(const ChatRequest& request) {
+  const v1::Model& model = request.model;
   Json body = {{"model", model.name()}};
-  DialectOf(model).write(model, messages, tools, body);
+  DialectOf(request.api).write(request, body);
+  if (request.stream) body["stream"] = true;
+  if (model.provider() == v1::PROVIDER_VERTEX) AddressToVertex(request, body);
   if (model.has_temperature()) body["temperature"] = model.temperature();
   if (model.has_top_p()) body["top_p"] = model.top_p();
   if (!model.extra_body().empty())
@@ -50,32 +64,90 @@ std::string ChatRequestBody(const v1::Model& model, const std::vector<ChatMessag
   return Dump(body);
 }
 
-ChatAnswer ReadChatResponse(const v1::Model& model, const HttpResponse& response,
-                            size_t request_bytes) {
-  const Dialect& dialect = DialectOf(model);
-  const json body = ParseJson(response.body).value_or(json());
-  v1::Usage usage = Priced(model, dialect.count(At(body, {"usage"})));
-  std::optional<ChatAnswer> answer = dialect.read(body);
-  if (response.status != 200 || !answer || !At(body, {"error"}).is_null())
-    return {.fault = FaultOf(response, body), .usage = usage};
-  // llama.cpp's Responses API calls a reply that it cut off completed.
-  const int64_t limit = std::max(model.max_tokens(), model.max_completion_tokens());
-  if (&dialect == &kResponsesApi && limit > 0 && usage.output_tokens() >= limit)
-    answer->truncated = true;
-  if (Tokens(usage) == 0) {
-    // On the high side, since a budget rests on it.
-    constexpr int kBytesPerToken = 3;
-    usage = Priced(model, {static_cast<int64_t>(request_bytes) / kBytesPerToken,
-                           std::ssize(response.body) / kBytesPerToken});
-    usage.set_estimated(true);
+int64_t PromptBytes(const std::vector<ChatMessage>& messages, const Tools& tools) {
+  size_t bytes = 0;
+  for (const ChatMessage& message : messages)
+    bytes += std::max(message.text.size(), message.verbatim.size()) + kMessageOverheadBytes;
+  for (const Tool& tool : tools.list)
+    bytes += tool.name.size() + tool.description.size() + Dump(SchemaOf(tool)).size();
+  return static_cast<int64_t>(bytes);
+}
+
+ChatReader::ChatReader(const ChatRequest& request)
+    : request_(request), whole_(std::make_unique<json>(json::object())) {}
+
+ChatReader::~ChatReader() = default;
+
+Flow ChatReader::Take(absl::string_view event) {
+  streamed_ = true;
+  if (event == "[DONE]") return Flow::kComplete;
+  const json parsed = ParseJson(event).value_or(json());
+  if (parsed.is_null()) {
+    // It may have been a part of the answer.
+    (*whole_)["error"] = "an event of the stream is no JSON";
+  } else if (!At(parsed, {"error"}).is_null()) {
+    (*whole_)["error"] = At(parsed, {"error"});
+  } else if (DialectOf(request_.api).fold(parsed, *whole_)) {
+    return Flow::kComplete;
   }
-  // A router says what it charged.
-  if (const json& cost = At(body, {"usage", "cost"}); cost.is_number() && !model.has_input_price())
-    usage.set_cost_usd(std::clamp(cost.get<double>(), 0.0, 1e6));
-  answer->usage = usage;
+  if (whole_->contains("error")) return Flow::kComplete;
+  // A stream is many times the size of its answer, so it is the answer that is held to the limit.
+  if ((unweighed_bytes_ += event.size()) < kMaxReplyBytes) return Flow::kGoOn;
+  unweighed_bytes_ = 0;
+  return whole_->dump().size() > kMaxReplyBytes ? Flow::kTooLarge : Flow::kGoOn;
+}
+
+ChatAnswer ChatReader::Finish(const HttpResponse& response) {
+  const Dialect& dialect = DialectOf(request_.api);
+  const json body = streamed_ ? std::move(*whole_) : ParseJson(response.body).value_or(json());
+  const bool failed =
+      (response.status != 200 && response.status != 0) || !At(body, {"error"}).is_null();
+  const bool whole = streamed_ ? dialect.is_whole(body) : response.broken.ok();
+  std::optional<ChatAnswer> answer = failed || !whole ? std::nullopt : dialect.read(body);
+  if (answer && std::ssize(answer->text) > kMaxReplyBytes) answer = {.fault = FaultOf(TooLarge())};
+  if (!answer && (failed || whole)) {
+    return {.fault = FaultOf(response, body),
+            .usage = streamed_ && body.size() > 1 ? Estimate(body) : UsageOf(body),
+            .maybe_billed = GatewayGaveUp(response.status)};
+  }
+  if (!answer) {
+    return {.fault = FaultOf(response.broken.ok()
+                                 ? absl::UnavailableError("the stream ended before its answer did")
+                                 : response.broken),
+            .usage = Estimate(body),
+            .maybe_billed = true};
+  }
+  answer->usage = UsageOf(body);
+  // llama.cpp's Responses API calls a reply that it cut off completed.
+  if (&dialect == &kResponsesApi && request_.limit > 0 &&
+      answer->usage.output_tokens() >= request_.limit)
+    answer->truncated = true;
+  if (Tokens(answer->usage) == 0) answer->usage = Estimate(body);
   answer->turn.role = "assistant";
   answer->turn.text = answer->text;
   return *answer;
+}
+
+v1::Usage ChatReader::UsageOf(const json& body) const {
+  const json& told = At(body, {"usage"});
+  v1::Usage usage = Priced(request_.model, DialectOf(request_.api).count(told), Now());
+  if (const double charge = ChargeOfRouter(told); charge > 0 && !request_.model.has_input_price())
+    usage.set_cost_usd(charge);
+  return usage;
+}
+
+// The provider's counts where it gave any, and otherwise from the lengths of the texts.
+v1::Usage ChatReader::Estimate(const json& body) const {
+  TokenCounts counts = DialectOf(request_.api).count(At(body, {"usage"}));
+  if (counts.input == 0)
+    counts.input = PromptBytes(request_.messages, request_.tools) / kBytesPerToken;
+  const int64_t written = std::ssize(body.dump()) / kBytesPerToken;
+  counts.output =
+      std::max(counts.output, request_.limit > 0 ? std::min(written, request_.limit) : written);
+  v1::Usage usage = Priced(request_.model, counts, Now());
+  usage.set_cost_usd(std::max(usage.cost_usd(), UsageOf(body).cost_usd()));
+  usage.set_estimated(true);
+  return usage;
 }
 
 }  // namespace coppice

@@ -1,13 +1,15 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "client/worker/models/http.h"
 #include "coppice/v1/task.pb.h"
+#include "nlohmann/json_fwd.hpp"
 
-// A call of a model, unstreamed and in any of the APIs: what to send, and what an answer means.
+// A call of a model, in any of the APIs: what to send, and what an answer means.
 namespace coppice {
 
 struct ChatMessage {
@@ -49,7 +51,7 @@ struct ToolCall {
 };
 
 struct ChatAnswer {
-  // Set when the model did not answer. The other fields, but for `usage`, are then empty.
+  // Set when the model did not answer. Only `usage` and `maybe_billed` are then filled in.
   std::optional<v1::Fault> fault;
   std::string text;
   // It ran into the token limit.
@@ -57,18 +59,51 @@ struct ChatAnswer {
   // Why the model or a filter declined, if one did.
   std::string refusal;
   v1::Usage usage;
+  // The provider may have gone on with the call, and billed more than `usage`.
+  bool maybe_billed = false;
   std::vector<ToolCall> calls;
   // What to send back as the model's turn. Some providers need their own fields of it again.
   ChatMessage turn;
 };
 
+struct ChatRequest {
+  const v1::Model& model;
+  const std::vector<ChatMessage>& messages;
+  const Tools& tools;
+  v1::ModelApi api = v1::MODEL_API_CHAT;
+  // The most tokens that it may write. 0: no limit is sent.
+  int64_t limit = 0;
+  // See `Provider::is_first_party`.
+  bool first_party = false;
+  bool stream = true;
+};
+
 // As `/chat/completions`.
-const char* RouteOf(const v1::Model& model);
-// Holds no field that the problem did not set.
-std::string ChatRequestBody(const v1::Model& model, const std::vector<ChatMessage>& messages,
-                            const Tools& tools = {});
-// `request_bytes` stands in for a count of tokens if the provider gives none.
-ChatAnswer ReadChatResponse(const v1::Model& model, const HttpResponse& response,
-                            size_t request_bytes);
+const char* RouteOf(v1::ModelApi api);
+std::string ChatRequestBody(const ChatRequest& request);
+// No tokenizer makes more tokens of the prompt than this.
+int64_t PromptBytes(const std::vector<ChatMessage>& messages, const Tools& tools);
+
+// Reads the response to one request, whether it comes as a stream or as plain JSON.
+class ChatReader {
+ public:
+  explicit ChatReader(const ChatRequest& request);
+  ~ChatReader();
+
+  // An `EventSink`.
+  Flow Take(absl::string_view event);
+  // A stream that lacks its end, or holds an error, gives a fault.
+  ChatAnswer Finish(const HttpResponse& response);
+
+ private:
+  v1::Usage UsageOf(const nlohmann::json& body) const;
+  v1::Usage Estimate(const nlohmann::json& body) const;
+
+  const ChatRequest& request_;
+  // What the events so far add up to, in the form of an unstreamed answer.
+  std::unique_ptr<nlohmann::json> whole_;
+  bool streamed_ = false;
+  size_t unweighed_bytes_ = 0;
+};
 
 }  // namespace coppice

@@ -1,33 +1,25 @@
 #include "client/worker/models/dialect.h"
 
-#include <algorithm>
-
 #include "base/text.h"
 
 namespace coppice {
+namespace {
 
 using nlohmann::json;
 
-const json& At(const json& value, std::initializer_list<const char*> keys) {
-  static const json kNull;
-  const json* at = &value;
-  for (const char* key : keys) {
-    if (at->is_array() && !at->empty()) at = &at->front();
-    if (!at->is_object() || !at->contains(key)) return kNull;
-    at = &(*at)[key];
+Json MarkedParts(const ChatMessage& message, const char* type, const Json& mark) {
+  const std::string stable(Head(message.text, message.stable_bytes));
+  Json parts = Json::array();
+  if (!stable.empty()) {
+    parts.push_back({{"type", type}, {"text", stable}});
+    parts.back().update(mark);
   }
-  return *at;
+  if (stable.size() < message.text.size())
+    parts.push_back({{"type", type}, {"text", message.text.substr(stable.size())}});
+  return parts;
 }
 
-std::string TextAt(const json& value, std::initializer_list<const char*> keys) {
-  const json& found = At(value, keys);
-  return found.is_string() ? found.get<std::string>() : "";
-}
-
-int64_t CountAt(const json& value, std::initializer_list<const char*> keys) {
-  const json& found = At(value, keys);
-  return found.is_number() ? static_cast<int64_t>(std::clamp(found.get<double>(), 0.0, 1e10)) : 0;
-}
+}  // namespace
 
 std::string JoinedText(const json& content) {
   if (!content.is_array()) return TextAt(content, {});
@@ -37,6 +29,20 @@ std::string JoinedText(const json& content) {
       text += TextAt(part, {"text"});
   }
   return text;
+}
+
+void Accumulate(const json& piece, std::initializer_list<absl::string_view> growing, json& sum) {
+  if (!piece.is_object()) return;
+  if (!sum.is_object()) sum = json::object();
+  for (const auto& [key, value] : piece.get_ref<const json::object_t&>()) {
+    if (value.is_null()) continue;
+    json& kept = sum[key];
+    if (value.is_string() && kept.is_string() && IsOneOf(key, growing)) {
+      kept.get_ref<std::string&>() += value.get_ref<const std::string&>();
+    } else if (kept.is_null() || value != "") {
+      kept = value;
+    }
+  }
 }
 
 Json SchemaOf(const Tool& tool) {
@@ -49,15 +55,16 @@ Json SchemaOf(const Tool& tool) {
   return schema;
 }
 
-Json CachedBlocks(const ChatMessage& message) {
-  const std::string stable(Head(message.text, message.stable_bytes));
-  Json blocks = Json::array();
-  if (!stable.empty())
-    blocks.push_back(
-        {{"type", "text"}, {"text", stable}, {"cache_control", {{"type", "ephemeral"}}}});
-  if (stable.size() < message.text.size())
-    blocks.push_back({{"type", "text"}, {"text", message.text.substr(stable.size())}});
-  return blocks;
+Json PartsForAnthropicCache(const ChatMessage& message) {
+  return MarkedParts(message, "text", {{"cache_control", {{"type", "ephemeral"}}}});
+}
+
+Json PartsForOpenAiCache(const ChatMessage& message, const char* type) {
+  return MarkedParts(message, type, {{"prompt_cache_breakpoint", {{"mode", "explicit"}}}});
+}
+
+void CacheOnlyWhatIsMarked(const ChatRequest& request, Json& body) {
+  if (request.tools.list.empty()) body["prompt_cache_options"]["mode"] = "explicit";
 }
 
 }  // namespace coppice

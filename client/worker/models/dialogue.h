@@ -4,34 +4,35 @@
 
 namespace coppice {
 
-// The calls of one task that makes several. The earlier ones are paid for, so it waits out a fault
-// that may pass, where a task of one call would be given back.
+// The calls of one task that makes several, which together keep within its allowance. The earlier
+// ones are paid for, so it waits out a fault that may pass, where a task of one call would be given
+// back.
 class Dialogue {
  public:
-  Dialogue(const v1::Model& model, const Endpoint& endpoint, absl::Duration timeout,
-           v1::Budget allowance, std::stop_token stop)
-      : model_(model),
-        endpoint_(endpoint),
-        timeout_(timeout),
-        allowance_(std::move(allowance)),
-        stop_(std::move(stop)) {}
+  Dialogue(const v1::Model& model, CallContext context, absl::Duration timeout)
+      : model_(model), context_(std::move(context)), timeout_(timeout) {}
 
-  // As `Ask`. After the first call, being stopped is a fault, so that what was spent is reported.
+  // As `Ask`. After the first call, being stopped is a fault, so that what was spent is reported;
+  // and so is an allowance that cannot pay for the call.
   absl::StatusOr<ChatAnswer> Say(const std::vector<ChatMessage>& messages, const Tools& tools = {});
   // Whether the allowance covers so many more calls, each twice as dear as the last.
   bool CanAfford(int calls) const;
 
+  // With what the calls that were cut off may have cost.
   const v1::Usage& spent() const { return spent_; }
-  const std::stop_token& stop() const { return stop_; }
 
  private:
+  v1::Budget Left() const;
+  int64_t MostPromptTokens(const std::vector<ChatMessage>& messages, const Tools& tools) const;
+  void CountCutOff(v1::Usage seen, int64_t limit);
+
   const v1::Model& model_;
-  const Endpoint& endpoint_;
+  const CallContext context_;
   const absl::Duration timeout_;
-  const v1::Budget allowance_;
-  const std::stop_token stop_;
   v1::Usage spent_;
+  // Of the last call that was answered.
   v1::Usage last_;
+  int64_t last_prompt_bytes_ = 0;
 };
 
 }  // namespace coppice

@@ -8,5 +8,7 @@ namespace coppice {
 
 // For a response that holds no answer: what the provider said, and whether waiting would help.
 v1::Fault FaultOf(const HttpResponse& response, const nlohmann::json& body);
+// For a call that could not be made, or did not end.
+v1::Fault FaultOf(const absl::Status& error);
 
 }  // namespace coppice

@@ -13,7 +13,7 @@ export interface Allowance {
 
 /** What was spent of each thing that has a limit, or has been spent at all. */
 export function allowancesOf(summary: Summary): Allowance[] {
-  const { budget, spent, unaccounted, counts, elapsed, state, updateTime } = summary;
+  const { budget, spent, counts, elapsed, state, updateTime } = summary;
   const optional = (limit?: bigint) => (limit === undefined ? undefined : Number(limit));
   const running = state === ProblemState.RUNNING && (!readOnly.value || isReader());
   const sinceUpdate = running ? Math.max(0, Date.now() / 1000 - secondsOf(updateTime)) : 0;
@@ -28,14 +28,14 @@ export function allowancesOf(summary: Summary): Allowance[] {
     {
       key: "costUsd",
       label: "Money",
-      used: (spent?.costUsd ?? 0) + (unaccounted?.costUsd ?? 0),
+      used: spent?.costUsd ?? 0,
       limit: budget?.costUsd,
       format: money,
     },
     {
       key: "tokens",
       label: "Tokens",
-      used: tokensOf(spent) + tokensOf(unaccounted),
+      used: tokensOf(spent),
       limit: optional(budget?.tokens),
       format: compact,
     },

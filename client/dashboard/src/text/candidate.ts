@@ -8,7 +8,7 @@ import { capital, joined, word } from "./format";
 export const failureTitle = ({ kind, stage }: Failure) =>
   capital(word(FailureKind, kind)) + (stage && ` in ${stage}`);
 
-/** As `gpt-5 · edit`. */
+/** As `my-model · edit`. */
 export const makerOf = ({ origin, expansion, technique }: Candidate) =>
   origin === Origin.GENERATED
     ? joined(expansion?.generator, technique !== expansion?.generator && technique)

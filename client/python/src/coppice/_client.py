@@ -76,6 +76,7 @@ class Client:
         seeds: Content | Iterable[Content] = (),
         files: Mapping[str, Content] | None = None,
         candidates: int | None = None,
+        max_cost: float | None = None,
         model: str | None = None,
         policy: str | None = None,
         random_seed: int | None = None,
@@ -89,13 +90,16 @@ class Client:
         """
         if folder is not None:
             refuse_beside_folder(seeds=seeds or None, files=files, **settings)
-            words = flags(name=name, candidates=candidates, model=model, policy=policy)
+            words = flags(
+                name=name, candidates=candidates, max_cost=max_cost, model=model, policy=policy
+            )
             return self._submit_folder(folder, words + flags(seed=random_seed, rescore=rescore))
         definition = define(
             {"name": name, **settings},
             seeds,
             files or {},
             candidates=candidates,
+            max_cost=max_cost,
             model=model,
             policy=policy,
             random_seed=random_seed,

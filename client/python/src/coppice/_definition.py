@@ -53,14 +53,16 @@ def define(
     files: Mapping[str, Content],
     *,
     candidates: int | None,
+    max_cost: float | None,
     model: str | None,
     policy: str | None,
     random_seed: int | None,
 ) -> Definition:
-    """The last four stand for the flags of the command line."""
+    """The last five stand for the flags of the command line."""
     problem = encode("Problem", settings)
+    limited = candidates is not None or max_cost is not None
     flagged = {
-        "budget": None if candidates is None else {"candidates": candidates},
+        "budget": {"candidates": candidates, "cost_usd": max_cost} if limited else None,
         "search": {"policy": policy, "seed": random_seed},
     }
     problem.MergeFrom(encode("Problem", flagged))

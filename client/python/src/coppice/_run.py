@@ -35,6 +35,7 @@ def run(
     seeds: Content | Iterable[Content] = (),
     files: Mapping[str, Content] | None = None,
     candidates: int | None = None,
+    max_cost: float | None = None,
     model: str | None = None,
     policy: str | None = None,
     random_seed: int | None = None,
@@ -57,7 +58,12 @@ def run(
         *as_workers("generate", generator, workers or 1),
         *as_workers("judge", judge, workers or 1),
     ]
-    overrides: dict[str, Any] = {"candidates": candidates, "model": model, "policy": policy}
+    overrides: dict[str, Any] = {
+        "candidates": candidates,
+        "max_cost": max_cost,
+        "model": model,
+        "policy": policy,
+    }
     here = Path.cwd()
     with tempfile.TemporaryDirectory(prefix="coppice-") as scratch:
         problem = None

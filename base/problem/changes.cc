@@ -16,6 +16,13 @@ namespace {
 
 constexpr size_t kMaxFilesNamed = 20;
 
+// Settings of a stage or a judge on which no score and no choice depends.
+bool IsNeutral(const std::string& path) {
+  static const LazyRE2 kNeutral = {
+      R"(.*\.(model\.(\w+_price|api_key_env|max_\w+|\w+_per_minute|idle_timeout)|judge\.timeout|manual\..*|round\.(size|top|budget)|meta_review(_every)?))"};
+  return RE2::FullMatch(path, *kNeutral);
+}
+
 void CompareValues(const std::string& path, const Json& before, const Json& after,
                    Changes& changes) {
   if (before == after) return;
@@ -33,13 +40,10 @@ void CompareValues(const std::string& path, const Json& before, const Json& afte
   } else {
     static const LazyRE2 kScoring = {
         R"(stages.*|objective\.(metric|goal|tie_break.*)|candidate\.(kind|suffix)|approaches\.banned)"};
-    static const LazyRE2 kNeutral = {
-        R"(.*\.(model\.(\w+_price|api_key_env|max_\w+|\w+_per_minute|idle_timeout)|judge\.timeout|manual\..*|round\.(size|top|budget)|meta_review(_every)?))"};
     const auto show = [](const Json& value) {
       return value.is_null() ? "unset" : OneLine(Dump(value), 80);
     };
-    (RE2::FullMatch(path, *kScoring) && !RE2::FullMatch(path, *kNeutral) ? changes.scoring
-                                                                         : changes.other)
+    (RE2::FullMatch(path, *kScoring) && !IsNeutral(path) ? changes.scoring : changes.other)
         .push_back(absl::StrCat(path, ": ", show(before), " -> ", show(after)));
   }
 }
@@ -105,6 +109,14 @@ Changes Compare(const v1::Problem& before, const v1::Problem& after) {
   }
   CompareFiles(before, after, changes);
   return changes;
+}
+
+bool ChangesTheChoice(const v1::SelectionSettings& before, const v1::SelectionSettings& after) {
+  Changes changes;
+  CompareValues("selection", ToJson(before), ToJson(after), changes);
+  return std::ranges::any_of(changes.other, [](const std::string& line) {
+    return !IsNeutral(line.substr(0, line.find(": ")));
+  });
 }
 
 }  // namespace coppice

@@ -15,5 +15,7 @@ struct Changes {
 };
 
 Changes Compare(const v1::Problem& before, const v1::Problem& after);
+// Whether a winner must be selected again. A judge's prices and limits have no part in its choice.
+bool ChangesTheChoice(const v1::SelectionSettings& before, const v1::SelectionSettings& after);
 
 }  // namespace coppice

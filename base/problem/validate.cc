@@ -20,6 +20,7 @@
 #include "base/problem/cascade.h"
 #include "base/problem/checker.h"
 #include "base/problem/command.h"
+#include "base/problem/models.h"
 #include "base/problem/recipes.h"
 #include "base/problem/validate_feedback.h"
 #include "base/problem/validate_patches.h"
@@ -307,6 +308,8 @@ class ProblemChecker : Checker {
             "budget.cost_usd", "cannot be kept, because codex tells only its tokens: name a model ",
             "whose price is known, as codex:", kExampleModel);
     if (!generator.has_per_call()) return;
+    Require(!generator.has_model() || OutputLimit(generator.model()) > 0, path + ".per_call",
+            "cannot be kept, because the model's own limit is not known: give it `max_tokens`");
     const v1::Budget& most = generator.per_call();
     Require(!most.has_candidates() && !most.has_time() &&
                 (!most.has_tokens() || (most.tokens() > 0 && most.tokens() <= 1'000'000'000'000)) &&

@@ -53,9 +53,11 @@ absl::StatusOr<v1::Summary> LocalSearch::Run(StopSignals& signals) {
   // person keeps running, or its tasks could not be taken.
   auto pause = About<v1::PauseProblemRequest>(problem_);
   pause.set_message(status.ok() ? "interrupted" : ToUtf8(status.message()));
-  if (const auto now = Refresh(); !now.ok() || !now->summary().awaits_person())
-    client_.Send(pause).IgnoreError();
-  StopWorkers(signals);
+  const auto now = Refresh();
+  if (!now.ok() || !now->summary().awaits_person()) client_.Send(pause).IgnoreError();
+  // Nobody has asked a search that paused by itself to hurry, and a model may think for minutes.
+  const bool by_fault = now.ok() && now->summary().pause_reason() == v1::PAUSE_REASON_FAULT;
+  StopWorkers(signals, by_fault && signal_ == 0 ? absl::InfiniteDuration() : kGraceForCalls);
   const auto end = Refresh();
   RETURN_IF_ERROR(status);
   RETURN_IF_ERROR(end.status());
@@ -122,7 +124,7 @@ absl::Status LocalSearch::Watch(StopSignals& signals, int64_t cursor) {
 }
 
 // A verification is free to do again. A model call is paid for, so it gets a moment.
-void LocalSearch::StopWorkers(StopSignals& signals) {
+void LocalSearch::StopWorkers(StopSignals& signals, absl::Duration grace) {
   const auto have_ended = [&](absl::Duration wait) {
     return std::ranges::all_of(callers_,
                                [&](const auto& caller) { return caller->AwaitEnd(wait); });
@@ -130,8 +132,9 @@ void LocalSearch::StopWorkers(StopSignals& signals) {
   for (const auto& caller : callers_) caller->Drain();
   verifier_.reset();
   if (!have_ended(absl::Milliseconds(200))) {
-    spdlog::info("waiting up to 5 s for the calls in flight; Ctrl-C drops them");
-    const absl::Time limit = Now() + kGraceForCalls;
+    spdlog::info("waiting {}for the calls in flight; Ctrl-C drops them",
+                 grace == kGraceForCalls ? "up to 5 s " : "");
+    const absl::Time limit = Now() + grace;
     while (Now() < limit && !have_ended(kTick) && signals.Wait(kTick) == 0) {
     }
   }

@@ -40,7 +40,7 @@ class LocalSearch {
   absl::Status Watch(StopSignals& signals, int64_t cursor);
   bool IsOver(const v1::Summary& summary) const;
   absl::Status WorkersFailure() const;
-  void StopWorkers(StopSignals& signals);
+  void StopWorkers(StopSignals& signals, absl::Duration grace);
   absl::StatusOr<v1::GetSummaryResponse> Refresh();
 
   Daemon& daemon_;

@@ -93,6 +93,8 @@ bool Ledger::IsFree(const v1::Generator& generator) const {
          std::ranges::none_of(dossier_.problem.stages(), ModelOf);
 }
 
+// As dear as the dearest so far, and the last needs enough to start. This only keeps room for them:
+// each is held to the budget when it starts.
 v1::Usage Ledger::Reviews(int64_t candidates) const {
   v1::Usage total;
   for (const v1::Stage& stage : dossier_.problem.stages()) {
@@ -100,10 +102,11 @@ v1::Usage Ledger::Reviews(int64_t candidates) const {
     // On a ladder, one that keeps winning has twice the matches, and each has two judgements.
     const int calls =
         stage.has_rubric() ? stage.rubric().reviews() : 4 * stage.tournament().matches();
-    AddUsage(total, QuoteFor(dossier_, stage).least,
-             calls * (stage.holdout()     ? 1
-                      : stage.has_round() ? stage.round().top()
-                                          : candidates));
+    const int64_t judged = stage.holdout()     ? 1
+                           : stage.has_round() ? stage.round().top()
+                                               : candidates;
+    AddUsage(total, DearestOf(dossier_, stage), calls * judged - 1);
+    AddUsage(total, QuoteFor(dossier_, stage).least);
   }
   return total;
 }
@@ -137,14 +140,18 @@ std::optional<std::string> Ledger::Exceeded(const Quote& quote, const v1::Usage&
   AddUsage(price, aside);
   if (Fits(price, left)) return std::nullopt;
   const bool known = quote.least.ByteSizeLong() + aside.ByteSizeLong() > 0;
-  const char* besides = share > 0 ? " besides the selection's share" : "";
+  const char* what =
+      aside.ByteSizeLong() > 0 ? ", and a candidate with its judgements" : ", and a call";
+  const std::string besides =
+      absl::StrCat(share > 0 ? " besides the selection's share" : "",
+                   Published(dossier_.summary()).spent().estimated() ? ", by an estimate" : "");
   if (left.has_tokens() && left.tokens() < Tokens(price))
     return absl::StrCat(std::max<int64_t>(left.tokens(), 0), " of ", budget.tokens(),
                         " tokens are left", besides,
-                        known ? absl::StrCat(", and a call may take ", Tokens(price)) : "");
+                        known ? absl::StrCat(what, " may take ", Tokens(price)) : "");
   return absl::StrCat(FormatMoney(std::max(left.cost_usd(), 0.0)), " of ",
                       FormatMoney(budget.cost_usd()), " is left", besides,
-                      known ? ", and a call may cost " + FormatMoney(price.cost_usd()) : "");
+                      known ? absl::StrCat(what, " may cost ", FormatMoney(price.cost_usd())) : "");
 }
 
 void Ledger::Provide(stored::Lease& lease) const {
@@ -155,6 +162,8 @@ void Ledger::Provide(stored::Lease& lease) const {
   v1::Budget allowance = Left(held, generates ? share() : 0);
   lease.set_unbounded(!quote.most);
   v1::Usage reserve = quote.most ? CutTo(allowance, *quote.most) : quote.least;
+  if (!quote.most && reserve.ByteSizeLong() == 0)
+    reserve = CutTo(allowance, GuessForUnknown(dossier_));
   if (reserve.ByteSizeLong() > 0) *lease.mutable_reserved() = reserve;
   if (quote.most && !quote.IsFree()) {
     if (generates) AddUsage(reserve, QuoteForEmbedding(dossier_), -1);
@@ -165,6 +174,14 @@ void Ledger::Provide(stored::Lease& lease) const {
     allowance.MergeFrom(
         FindGenerator(dossier_.problem, lease.task().expansion().generator())->per_call());
   if (allowance.ByteSizeLong() > 0) *lease.mutable_allowance() = allowance;
+}
+
+bool Ledger::WouldAllowMore(const stored::Lease& lease) const {
+  const v1::Generator* generator =
+      FindGenerator(dossier_.problem, lease.task().expansion().generator());
+  if (generator == nullptr || !lease.has_reserved()) return false;
+  const Quote quote = QuoteFor(dossier_, *generator);
+  return quote.most && quote.most->output_tokens() > lease.reserved().output_tokens();
 }
 
 void Ledger::Reserve(const stored::Lease& lease) {

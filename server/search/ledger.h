@@ -33,6 +33,8 @@ class Ledger {
 
   // Sets the reserve and the allowance of a new lease, whose task can start.
   void Provide(stored::Lease& lease) const;
+  // Whether a generation would now get room for a longer answer than this one had.
+  bool WouldAllowMore(const stored::Lease& lease) const;
   // For a lease while it is live.
   void Reserve(const stored::Lease& lease);
   void Unreserve(const stored::Lease& lease);

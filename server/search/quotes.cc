@@ -25,9 +25,16 @@ constexpr int64_t kFileHeadingBytes = 40;
 constexpr int64_t kPromptOverheadBytes = 12 * kKiB;
 constexpr int64_t kJudgeOverheadBytes = 4 * kKiB;
 
+// So much of those allowances is seldom used.
+constexpr int64_t kSeldomUsedBytes = 13 * kKiB;
+constexpr int64_t kLeastPromptBytes = 2 * kKiB;
+// A prompt's bytes for each token of the largest one so far, with room to grow.
+constexpr int64_t kLikelyBytesPerToken = 6;
+
 // Where the problem sets no limit, a call may write this much, or twice the longest answer so far.
-// A model's own limit would reserve so much that few calls could run side by side.
+// It gets the model's own limit only from a budget that could pay for many such calls at once.
 constexpr int64_t kUsualOutputTokens = 32'000;
+constexpr int64_t kManyCalls = 32;
 // The budget's last calls get less, though never under this, nor under the longest answer and half
 // as much again.
 constexpr int64_t kLeastOutputTokens = 2'000;
@@ -69,6 +76,17 @@ int64_t BriefBytes(const Dossier& dossier) {
              kApproachLineBytes;
 }
 
+// One of so many equal parts of what the budget has left.
+v1::Usage ShareOfRest(const Dossier& dossier, int64_t parts) {
+  const v1::Budget& budget = dossier.problem.budget();
+  const v1::Usage& spent = dossier.summary().spent();
+  v1::Usage share;
+  share.set_input_tokens(std::max<int64_t>(budget.tokens() - Tokens(spent), 0) / parts);
+  share.set_cost_usd(std::max(budget.cost_usd() - spent.cost_usd(), 0.0) /
+                     static_cast<double>(parts));
+  return share;
+}
+
 Quote Bounded(v1::Usage least, v1::Usage most, const v1::Usage& dearest) {
   RaiseTo(least, dearest);
   RaiseTo(most, least);
@@ -86,9 +104,22 @@ Quote OneCall(const Dossier& dossier, const v1::Model& model, int64_t prompt_byt
   const int64_t limit = OutputLimit(model);
   if (limit == 0) return {dearest, std::nullopt};
   if (OwnOutputLimit(model) > 0) return Bounded(writing(limit), {}, dearest);
+  // The worker goes by the true prompt, so the last calls need room only for a likely one.
+  const int64_t likely_bytes =
+      std::clamp(std::max(kLeastPromptBytes, kLikelyBytesPerToken * dearest.input_tokens()),
+                 prompt_bytes - kSeldomUsedBytes, prompt_bytes);
   const int64_t longest = dearest.output_tokens();
-  return Bounded(writing(std::min(limit, std::max(kLeastOutputTokens, longest + longest / 2))),
-                 writing(std::min(limit, std::max(kUsualOutputTokens, 2 * longest))), dearest);
+  const v1::Usage least = WorstCase(
+      model, likely_bytes, std::min(limit, std::max(kLeastOutputTokens, longest + longest / 2)),
+      dossier.world.now);
+  const v1::Usage ample = ShareOfRest(dossier, kManyCalls);
+  const v1::Usage full = writing(limit);
+  const v1::Budget& budget = dossier.problem.budget();
+  if ((!budget.has_tokens() || Tokens(full) <= Tokens(ample)) &&
+      (!budget.has_cost_usd() || full.cost_usd() <= ample.cost_usd()))
+    return Bounded(least, full, dearest);
+  return Bounded(least, writing(std::min(limit, std::max(kUsualOutputTokens, 2 * longest))),
+                 dearest);
 }
 
 // The worst case of an agent or a debate would say little, so it gets a share of the budget, and
@@ -98,12 +129,7 @@ Quote ManyCalls(const Dossier& dossier, const v1::Model& model, int64_t prompt_b
   const Quote first = OneCall(dossier, model, prompt_bytes, {});
   if (first.IsFree()) return first;
   if (!first.most) return {dearest, std::nullopt};
-  const v1::Budget& budget = dossier.problem.budget();
-  const v1::Usage& spent = dossier.summary().spent();
-  const int64_t shares = std::clamp<int64_t>(tasks, 1, kSharesOfBudget);
-  v1::Usage most;
-  most.set_input_tokens((budget.tokens() - Tokens(spent)) / shares);
-  most.set_cost_usd((budget.cost_usd() - spent.cost_usd()) / static_cast<double>(shares));
+  v1::Usage most = ShareOfRest(dossier, std::clamp<int64_t>(tasks, 1, kSharesOfBudget));
   v1::Usage twice;
   AddUsage(twice, dearest, 2);
   RaiseTo(most, twice);
@@ -133,9 +159,9 @@ Quote Generation(const Dossier& dossier, const v1::Generator& generator,
     return {declared, declared};
   }
   // A command or a worker that has answered, and has never told of a cost, is taken to have none.
-  if (!generator.has_model())
-    return progress.has_dearest() && dearest.ByteSizeLong() == 0 ? Quote()
-                                                                 : Quote{dearest, std::nullopt};
+  const bool free =
+      progress.has_dearest() && dearest.ByteSizeLong() == 0 && generator.output_format().empty();
+  if (!generator.has_model()) return free ? Quote() : Quote{dearest, std::nullopt};
   if (generator.has_agent())
     return ManyCalls(dossier, generator.model(), BriefBytes(dossier) + kPromptOverheadBytes,
                      dearest,
@@ -168,7 +194,7 @@ Quote QuoteFor(const Dossier& dossier, const v1::Generator& generator) {
 
 Quote QuoteFor(const Dossier& dossier, const v1::Stage& stage) {
   if (!IsCounted(dossier) || ModelOf(stage) == nullptr) return {};
-  const v1::Usage& dearest = Of(dossier.progress.stages(), stage.name()).dearest();
+  const v1::Usage dearest = DearestOf(dossier, stage);
   if (stage.has_tournament())
     return OneComparison(dossier, stage.tournament().judge(), 2, 0, dearest);
   const v1::Rubric& rubric = stage.rubric();
@@ -203,6 +229,12 @@ Quote QuoteFor(const Dossier& dossier, const stored::Task& task) {
           (task.kind() == v1::TASK_KIND_NARROW ? kMaxTestNamesBytes
                                                : static_cast<int64_t>(task.ByteSizeLong())),
       dearest);
+}
+
+v1::Usage GuessForUnknown(const Dossier& dossier) { return ShareOfRest(dossier, kSharesOfBudget); }
+
+v1::Usage DearestOf(const Dossier& dossier, const v1::Stage& stage) {
+  return Of(dossier.progress.stages(), stage.name()).dearest();
 }
 
 v1::Usage QuoteForEmbedding(const Dossier& dossier) {

@@ -23,6 +23,10 @@ Quote QuoteFor(const Dossier& dossier, const v1::Stage& stage);
 Quote QuoteForAdvice(const Dossier& dossier);
 // Of any kind.
 Quote QuoteFor(const Dossier& dossier, const stored::Task& task);
+// What a task is taken to cost that nothing bounds, and of whose kind none has ended yet.
+v1::Usage GuessForUnknown(const Dossier& dossier);
+// Of the stage's judgements so far.
+v1::Usage DearestOf(const Dossier& dossier, const v1::Stage& stage);
 // The part of a generator's quote that pays for the candidate's embedding.
 v1::Usage QuoteForEmbedding(const Dossier& dossier);
 // The key of a judge's task in `Progress.dearest_judgements`.

@@ -66,8 +66,11 @@ void Search::Record(stored::Lease& lease, Report report) {
     RaiseTo(report.usage, lease.reserved());
     report.usage.set_estimated(true);
   }
-  ledger_.Charge(lease, report.usage,
-                 !report.maybe_billed && !std::holds_alternative<v1::Fault>(report.result));
+  const Entry* proposed = std::get_if<Entry>(&report.result);
+  const bool broke = std::holds_alternative<v1::Fault>(report.result) ||
+                     (proposed != nullptr && report.usage.ByteSizeLong() == 0 &&
+                      proposed->candidate.failure().kind() == v1::FAILURE_KIND_AGENT_FAILED);
+  ledger_.Charge(lease, report.usage, !broke && !report.maybe_billed);
   selections_.Charge(lease.task().selection_id(), report.usage);
   lease.set_candidate_id(lease.task().candidate_id());
   if (auto* entry = std::get_if<Entry>(&report.result)) {
@@ -92,7 +95,10 @@ void Search::RecordProposal(stored::Lease& lease, Entry entry, const v1::Usage& 
   entry.candidate.set_origin(v1::ORIGIN_GENERATED);
   *entry.candidate.mutable_expansion() = lease.task().expansion();
   *entry.candidate.mutable_usage() = usage;
-  const std::optional<std::string> trouble = retries_.AfterAnswer(lease, entry.candidate);
+  // An answer that its reserve cut off says nothing of the next, which gets more room.
+  const bool cramped = entry.candidate.failure().kind() == v1::FAILURE_KIND_TRUNCATED &&
+                       ledger_.WouldAllowMore(lease);
+  const auto trouble = cramped ? std::nullopt : retries_.AfterAnswer(lease, entry.candidate);
   lease.set_candidate_id(tree_.Admit(std::move(entry)).id());
   if (trouble && !stop_rules_.ForGeneration()) PauseFor(v1::PAUSE_REASON_FAULT, *trouble);
   if (dossier_.summary().stop_reason() == v1::STOP_REASON_BUDGET) Reopen();

@@ -47,7 +47,7 @@ void Search::Lend(const stored::Task& task, stored::Lease& lease) {
   lease.set_seed(DeriveSeed(dossier_.problem.search().seed(), task.number()));
   *lease.mutable_task() = task;
   ledger_.Provide(lease);
-  if (IsGeneration(task) && lease.unbounded() && lease.has_reserved()) WarnOfUnboundedCalls(task);
+  if (IsGeneration(task) && lease.unbounded()) WarnOfUnboundedCalls(task);
   if (IsGeneration(task))
     lease.set_fault_round(
         (*dossier_.progress.mutable_generators())[task.expansion().generator()].faults_in_a_row());
@@ -55,7 +55,10 @@ void Search::Lend(const stored::Task& task, stored::Lease& lease) {
 }
 
 void Search::WarnOfUnboundedCalls(const stored::Task& task) {
-  if (dossier_.world.roster.SlotsFor(NeedsOf(dossier_.problem, task)) < 2) return;
+  // Until it has answered, it may turn out to be free.
+  if (!(*dossier_.progress.mutable_generators())[task.expansion().generator()].has_dearest() ||
+      dossier_.world.roster.SlotsFor(NeedsOf(dossier_.problem, task)) < 2)
+    return;
   const bool model = FindGenerator(dossier_.problem, task.expansion().generator())->has_model();
   Warn(dossier_, v1::WARNING_KIND_UNBOUNDED_CALLS,
        absl::StrCat("to keep the budget, the calls of ", DoerOf(dossier_.problem, task),

@@ -170,8 +170,7 @@ void Search::Install(v1::Problem problem, const std::vector<std::string>& change
     baselines_.Begin();
     Describe(dossier_.problem, dossier_.mutable_summary());
   } else if (!only_budget) {
-    if (!google::protobuf::util::MessageDifferencer::Equals(before.selection(),
-                                                            dossier_.problem.selection()))
+    if (ChangesTheChoice(before.selection(), dossier_.problem.selection()))
       scoreboard::Unseat(dossier_);
     tree_.Rethink();
   }

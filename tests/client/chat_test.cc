@@ -94,7 +94,7 @@ TEST(Chat, KeepsAWholeAnswerWhoseStreamBreaksBeforeItsUsage) {
       ReadAs("", {.status = 200, .broken = absl::UnavailableError("reset")},
              {R"({"choices": [{"delta": {"content": "all"}, "finish_reason": "stop"}]})"});
   EXPECT_EQ(answer.text, "all");
-  EXPECT_TRUE(answer.usage.estimated());
+  EXPECT_TRUE(answer.usage.estimated() && answer.maybe_billed);
 }
 
 TEST(Chat, TakesNoStreamThatLacksAPart) {
@@ -103,6 +103,7 @@ TEST(Chat, TakesNoStreamThatLacksAPart) {
   EXPECT_TRUE(ReadAs("", {200}, {start, "[DONE]"}).fault);
   EXPECT_TRUE(ReadAs("", {200}, {start, R"({"choices": [{"del)", end}).fault);
   EXPECT_FALSE(ReadAs("", {200}, {start, end}).fault);
+  EXPECT_FALSE(ReadAs("", {200}, {start, R"({"choices": [], "usage": {}})", "[DONE]"}).fault);
 }
 
 TEST(Chat, CountsWhatARouterCharged) {

@@ -154,7 +154,37 @@ TEST(Texts, ThatGainAFenceAreReadWhole) {
   }
 }
 
+TEST(Texts, ThatAreNotWrappedKeepTheirExamples) {
+  for (const std::string example :
+       {"```text\nOK\n```", "```markdown\n# Title\n```", "````\n```py\nx\n```\n````"}) {
+    const std::string text = "# Manual\n\nIt prints:\n\n" + example + "\n\nThen save the file.\n";
+    EXPECT_EQ(NewText("Old.\n", text), text);
+  }
+}
+
+TEST(Texts, AreToldFromTheTalkAroundThem) {
+  for (const char* reply :
+       {"I made the slogan punchier, and put the benefit first.\n\n```\nNew.\n```\n",
+        "Here is the improved prompt:\n\n```xml\nNew.\n```\n\nThis should do better.\n",
+        "```\nDraft.\n```\n\nThat is too weak. Final version:\n\n```\nNew.\n```\n",
+        "A long account of why this is better.\n\n````\nNew.\n````\n"})
+    EXPECT_EQ(NewText("Old.\n", reply), "New.\n") << reply;
+}
+
+TEST(Rewrites, InAnyLanguageGoOnPastAFenceInAString) {
+  for (const auto& [suffix, program] :
+       {std::pair(".sh", "cat <<EOF\n```\nhi\n```\nEOF\necho 3\n"),
+        std::pair(".yaml", "prompt: |\n  As:\n  ```\n  code\n  ```\nb: 2\n")}) {
+    v1::Brief brief = BriefFor("old\n");
+    brief.set_suffix(suffix);
+    EXPECT_EQ(ReadReply(brief, absl::StrCat("```\n", program, "```\n")).content(), program);
+  }
+}
+
 TEST(Texts, WhoseEndIsUnclearFail) {
+  EXPECT_EQ(
+      NewText(Marked("old\n"), "Here:\n```md\n# EVOLVE-BLOCK-START\nRun:\n```\nit\n```\nso\n```"),
+      "no_edit");
   const std::string text = "Be brief.\n```\n{}\n```\nAdd nothing else.\n";
   EXPECT_EQ(NewText("Old.\n", "Here:\n```text\n" + text + "```\nEnjoy."), "no_edit");
   EXPECT_EQ(NewText("Old.\n", "```text\nBe brief.\n```json\n{}\n```\nAdd nothing."), "no_edit");

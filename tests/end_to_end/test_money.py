@@ -10,7 +10,7 @@ import genai_prices
 import pytest
 from harness import ROOT, program, until
 from provider_answers import chat, messages, streamed
-from scripted_model import completion, fenced, tool
+from scripted_model import completion, fenced, refusal, tool
 
 # A scripted answer costs $0.20.
 PRICED = {"name": "m", "input_price": 1000, "output_price": 10000}
@@ -129,6 +129,63 @@ def test_a_call_that_timed_out_keeps_its_reserve(coppice, model, limit):
     spent = coppice.run("--max-cost", 0.35, "--workers", 1)["spent"]
     assert len(model.requests) == 3 and spent["estimated"]
     assert spent["cost_usd"] == pytest.approx(0.3)
+
+
+def test_an_agent_that_times_out_before_any_answer_is_not_free(coppice):
+    coppice.problem(generators=[{"command": "sleep 60", "timeout": "100ms"}], stop={"faults": 1})
+    spent = coppice.run("--max-cost", 1, status=3)["spent"]
+    assert spent["estimated"] and spent["cost_usd"] == pytest.approx(0.1)
+
+
+def test_an_agent_that_first_fails_for_nothing_is_not_taken_for_free(coppice):
+    first, cost = coppice.folder / "first", "echo '{\"cost_usd\": 0.9}' >$COPPICE_USAGE"
+    command = f"mkdir {first} && exit 1; sleep 0.5; echo x = $$ >seed.py; {cost}"
+    stage = {"command": ["python3", "verify.py", "seed.py"]}
+    coppice.problem(generators=[{"command": command}], candidate={"kind": "patch"}, stages=[stage])
+    assert coppice.run("--max-cost", 1, "--workers", 8)["spent"]["cost_usd"] == 0.9
+
+
+def test_a_bound_that_no_limit_can_keep_is_refused(coppice):
+    coppice.problem(generators=[{"model": PRICED, "per_call": {"cost_usd": 0.05}}])
+    assert "`max_tokens`" in coppice("run", "p", "--max-cost", 1, status=2).stderr
+
+
+@pytest.mark.parametrize(("cap", "cut"), [(100, range(1)), (5, range(1, 9))])
+def test_a_budget_leaves_a_model_room_to_think(coppice, model, cap, cut):
+    def think(number):
+        limit = model.requests[number - 1]["max_completion_tokens"]
+        status, headers, body = completion(model.improve(number), "length" * (limit < 40_000))
+        return status, headers, body | {"usage": {"completion_tokens": min(limit, 40_000)}}
+
+    coppice.problem(generators=[{"model": at_ten("gpt-6-sol")}])
+    model.script = think
+    counts = coppice.run("--max-cost", cap, "--candidates", 12, "--workers", 8)["counts"]
+    assert counts["failed"] in cut and counts["passed"] > 0
+
+
+def test_a_small_budget_is_mostly_used(coppice, model):
+    coppice.problem(budget={"tokens": 20_000})
+    spent = coppice.run("--model", "gpt-6-luna")["spent"]
+    assert 12_000 < spent["input_tokens"] + spent["output_tokens"] <= 20_000
+
+
+def test_a_gateway_that_is_down_spends_nothing(coppice, model):
+    coppice.problem(stop={"faults": 2})
+    model.script = lambda _: refusal(504, message="Gateway Timeout")
+    assert coppice.run("--model", "gpt-6-sol", "--max-cost", 1, status=3)["spent"]["cost_usd"] == 0
+
+
+def test_a_pause_waits_for_the_answers_that_are_being_paid_for(coppice, model):
+    def script(number):
+        if model.requests[number - 1]["model"] == "broken":
+            until(lambda: len(model.requests) == 2)
+            return refusal(401, message="Bad key.")
+        time.sleep(7)
+        return fenced(program(5))
+
+    coppice.problem(generators=[{"model": "slow"}, {"model": "broken"}])
+    model.script = script
+    assert coppice.run("--workers", 2, status=3)["counts"]["generated"] == 1
 
 
 def test_a_call_that_never_reached_its_server_costs_nothing(coppice):

@@ -77,6 +77,7 @@ def test_claude_is_told_what_is_left_and_the_user_which_key_pays(coppice):
     ("printed", "status"),
     [
         ("Claude AI usage limit reached|1767225600", 0),
+        ("Opus limit reached ∙ resets 3pm\n/upgrade to increase your usage limit.", 0),
         ("Working.\nYou've hit your 5-hour limit", 1),
         (json.dumps(CLAUDE | {"is_error": True, "result": "You've hit your weekly limit"}), 1),
     ],

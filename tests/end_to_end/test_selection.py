@@ -123,3 +123,15 @@ def test_a_selection_on_request_resumes_or_gives_way(coppice, model):
     coppice(*vote, status=3)
     coppice("select", "--by", "score", "--db", "out")
     assert coppice.json("status", "--db", "out")["state"] == "finished"
+
+
+def test_a_judges_limits_change_without_a_new_selection(coppice, model):
+    def search(**judge):
+        vote = {"judge": {"model": {"name": "m"} | judge.pop("model", {})} | judge}
+        coppice.problem(generators=["mutate"], selection={"by": {"vote": vote}})
+        coppice.run("--candidates", 5)
+        return len(model.requests)
+
+    model.script = lambda n: prefer(model.prompt(n - 1), len)
+    calls = search(timeout="10 min", model={"max_tokens": 16000})
+    assert calls > 0 and search() == calls and search(criteria="Be brief.") > calls

@@ -100,6 +100,8 @@ std::string AgentRun::DescribeEnd(const v1::Generator& generator) const {
 }
 
 v1::Fault AgentRun::AsFault(const v1::Generator& generator) const {
+  if (output.limit && RE2::PartialMatch(*output.limit, "(?i)rate limit|per.minute"))
+    return MakeFault(v1::FAULT_KIND_THROTTLED, "its agent is at a limit: ", *output.limit);
   if (output.limit)
     return MakeFault(v1::FAULT_KIND_FATAL, "its agent is at a limit: ", *output.limit,
                      "\nResume when that resets, raise the limit, or use another generator.");

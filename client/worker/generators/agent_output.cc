@@ -16,6 +16,7 @@ using nlohmann::json;
 
 constexpr size_t kLastWordsBytes = 1000;
 constexpr size_t kLongestLimitMessage = 300;
+constexpr size_t kMostLinesOfLimitMessage = 3;
 
 // The one value that follows whatever else was printed, from the start of a line to the end.
 json LastJsonIn(absl::string_view text) {
@@ -108,14 +109,22 @@ std::optional<AgentOutput> ReadGemini(const ProcessOutcome& outcome) {
   return output;
 }
 
-std::optional<std::string> LimitIn(absl::string_view text) {
-  static const LazyRE2 kLimit = {
-      R"((?im)^(.*(?:you.{1,3}ve (?:hit|reached) your .{0,40}(?:limit|budget)|exhausted your .{0,20}(?:quota|capacity))"
-      R"(|(?:usage|weekly|daily|monthly|session|hour|plan|spend) limit (?:has been |was |is )?(?:reached|exceeded))"
-      R"(|^\W*limit reached|exceeded your current quota|insufficient_quota|credit balance is too low)"
-      R"(|out of (?:extra )?(?:usage|credits)).*)$)"};
+// The line that tells of a limit. Of a command that failed, a looser wording is believed.
+std::optional<std::string> LimitIn(absl::string_view text, bool failed) {
+  static const LazyRE2 kSure = {
+      R"((?im)^(.*(?:(?:^\W*|error: |(?:usage|rate|weekly|hour|session|spend|opus|sonnet) ))"
+      R"(limit (?:has been |was |is )?(?:reached|exceeded)|)"
+      R"(you.{1,3}ve (?:hit|reached) your (?:.{0,20}(?:usage|rate|weekly|hour|session|spend|opus|sonnet) )?limit|)"
+      R"(exhausted your .{0,20}(?:quota|capacity)|exceeded your current quota|insufficient_quota|)"
+      R"(credit balance is too low|out of extra usage).*)$)"};
+  static const LazyRE2 kLikely = {
+      R"((?im)^(.*(?:you.{1,3}ve (?:hit|reached) your .{0,40}(?:limit|budget)|)"
+      R"((?:daily|monthly|plan) limit|quota exceeded|out of (?:usage|credits)).*)$)"};
   std::string line;
-  if (!RE2::PartialMatch({text.data(), text.size()}, *kLimit, &line)) return std::nullopt;
+  const re2::StringPiece piece(text.data(), text.size());
+  if (!RE2::PartialMatch(piece, *kSure, &line) &&
+      !(failed && RE2::PartialMatch(piece, *kLikely, &line)))
+    return std::nullopt;
   return OneLine(line, kLongestLimitMessage);
 }
 
@@ -129,15 +138,17 @@ AgentOutput ReadAgentOutput(const v1::Generator& generator, const ProcessOutcome
                                           : format == AgentFormat::kGemini ? ReadGemini(outcome)
                                                                            : std::nullopt;
   AgentOutput output = read.value_or(AgentOutput{.words = outcome.out});
-  // An answer may well speak of limits. So only a failure's last words count, or a lone line.
+  // An answer may well speak of limits. So only a failure's last words count, or a few that no
+  // model is known to have written.
   const absl::string_view bare = absl::StripAsciiWhitespace(output.words);
   if (!output.error.empty()) {
-    output.limit = LimitIn(output.error);
+    output.limit = LimitIn(output.error, true);
   } else if (!outcome.Succeeded()) {
     output.limit = LimitIn(
-        absl::StrCat(Tail(bare, kLastWordsBytes), "\n", Tail(outcome.err, kLastWordsBytes)));
-  } else if (!read && bare.size() <= kLongestLimitMessage && Lines(bare).size() == 1) {
-    output.limit = LimitIn(bare);
+        absl::StrCat(Tail(bare, kLastWordsBytes), "\n", Tail(outcome.err, kLastWordsBytes)), true);
+  } else if (output.usage.output_tokens() == 0 && bare.size() <= kLongestLimitMessage &&
+             Lines(bare).size() <= kMostLinesOfLimitMessage) {
+    output.limit = LimitIn(bare, false);
   }
   return output;
 }

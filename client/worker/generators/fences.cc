@@ -21,14 +21,30 @@ bool OpensWithin(const FenceLine& outer, absl::string_view line) {
          outer.IsClosedBy(std::string(inner->indent, ' ') + inner->signs);
 }
 
-// Whether it leaves no marked block, string or comment open.
-bool IsComplete(const FencedBlock& block, absl::string_view suffix) {
+// Of a shell, and of the languages that took them from it.
+bool LeavesHereDocumentOpen(const std::vector<absl::string_view>& lines) {
+  static const LazyRE2 kOpening = {R"((?:^|[^<])<<[-~]?\s?['"]?([A-Z_]{2,})\b)"};
+  std::string end;
+  for (const absl::string_view line : lines) {
+    if (end.empty()) {
+      RE2::PartialMatch({line.data(), line.size()}, *kOpening, &end);
+    } else if (absl::StripAsciiWhitespace(line) == end) {
+      end.clear();
+    }
+  }
+  return !end.empty();
+}
+
+// Whether it leaves no marked block, string or comment open. With no lexer for its language, a last
+// line that is indented more than its first is taken to be within a string, as in YAML.
+bool IsComplete(const FencedBlock& block, absl::string_view last_line, absl::string_view suffix) {
   const std::string text = absl::StrJoin(block.lines, "\n") + "\n";
   if (!SplitAtMarkers(text).ok()) return false;
   const Syntax syntax = LanguageOf(suffix).syntax;
   if (syntax != Syntax::kUnknown) return Lex(syntax, text).has_value();
+  if (IndentOf(last_line).size() > block.fence.indent) return false;
   const std::vector<absl::string_view> parts = absl::StrSplit(text, R"(""")");
-  return IsProse(suffix) || parts.size() % 2 == 1;
+  return IsProse(suffix) || (parts.size() % 2 == 1 && !LeavesHereDocumentOpen(block.lines));
 }
 
 }  // namespace
@@ -70,10 +86,11 @@ FencedBlock FenceReader::BlockAt(size_t begin, absl::string_view suffix) {
     if (const size_t close = CloseOfNest(fence, begin); close < lines_.size())
       block = Span(begin, close);
   }
-  if (!in_language || IsComplete(block, suffix)) return block;
+  if (!in_language || IsComplete(block, lines_[block.end - 1], suffix)) return block;
   for (size_t close = NextClose(fence, block.end - 1);
        close < lines_.size() && readings_left_-- > 0; close = NextClose(fence, close)) {
-    if (FencedBlock longer = Span(begin, close); IsComplete(longer, suffix)) return longer;
+    if (FencedBlock longer = Span(begin, close); IsComplete(longer, lines_[close], suffix))
+      return longer;
   }
   return block;
 }
@@ -110,6 +127,11 @@ size_t FenceReader::CloseOfNest(const FenceLine& fence, size_t begin) const {
     if (fence.IsClosedBy(lines_[at]) && --depth == 0) break;
   }
   return at;
+}
+
+bool MayRunOn(const std::vector<absl::string_view>& lines, const FencedBlock& block, size_t next) {
+  return block.fence.IsClosedBy(lines[next]) && !IsBlank(lines[block.end]) &&
+         !absl::EndsWith(absl::StripTrailingAsciiWhitespace(lines[next - 1]), ":");
 }
 
 bool IsProse(absl::string_view suffix) {

@@ -54,6 +54,9 @@ class FenceReader {
 
 // Whether a tagged fence within it has no end, so that its own last line may be that end.
 bool LeavesInnerFenceOpen(const FencedBlock& block);
+// Whether the block's last line may have opened an inner block, which the fence at `next` ends.
+// Talk between two blocks starts with a blank line, or ends in a colon.
+bool MayRunOn(const std::vector<absl::string_view>& lines, const FencedBlock& block, size_t next);
 // Whether a file with that suffix is prose, in which nothing tells an inner fence from the last.
 bool IsProse(absl::string_view suffix);
 

@@ -69,7 +69,7 @@ bool RunsOn(const FencedBlock& block, const std::vector<string_view>& lines, con
   for (size_t at = block.end; at < lines.size(); ++at) {
     if (!PathOn(lines[at], files).empty() || OpensEditBlock(lines[at])) break;
     if (FenceLine::Read(lines[at]))
-      return block.fence.IsClosedBy(lines[at]) &&
+      return MayRunOn(lines, block, at) &&
              (at + 1 == lines.size() || !OpensEditBlock(lines[at + 1]));
   }
   return false;

@@ -14,6 +14,7 @@
 #include "client/worker/generators/edit_blocks.h"
 #include "client/worker/generators/fences.h"
 #include "client/worker/generators/line_endings.h"
+#include "client/worker/generators/wrapping.h"
 
 namespace coppice {
 namespace {
@@ -94,6 +95,11 @@ bool ReadLabel(string_view line, v1::Proposal& labels) {
       absl::EqualsIgnoreCase(name, "idea") ? *labels.mutable_idea() : *labels.mutable_approach();
   if (label.empty()) label = text;
   return true;
+}
+
+bool IsLabel(string_view line) {
+  v1::Proposal labels;
+  return ReadLabel(line, labels);
 }
 
 // Only outside code, where such a line is no comment of the program's.
@@ -207,73 +213,6 @@ bool IsBareCandidate(const v1::Brief& brief, string_view parent, const BareText&
   return brief.kind() == v1::CANDIDATE_KIND_TEXT;
 }
 
-// The lines around the blocks, less the blank ones and the labels.
-BareText Around(const BareText& lines, const std::vector<FencedBlock>& blocks) {
-  BareText around;
-  auto block = blocks.begin();
-  for (size_t at = 0; at < lines.size(); ++at) {
-    if (block != blocks.end() && block->begin == at) {
-      at = (block++)->end - 1;
-    } else if (v1::Proposal labels; !IsBlank(lines[at]) && !ReadLabel(lines[at], labels)) {
-      around.push_back(lines[at]);
-    }
-  }
-  return around;
-}
-
-size_t BytesIn(const BareText& lines) {
-  size_t bytes = 0;
-  for (const string_view line : lines) bytes += line.size();
-  return bytes;
-}
-
-// Keeps the blocks that may be the wrapping of a text, and drops those that are parts of it.
-// Returns false if the reply could be read either way.
-bool KeepWrappings(const v1::Brief& brief, string_view parent, const BareText& lines,
-                   std::vector<FencedBlock>& blocks) {
-  if (blocks.empty()) return true;
-  const BareText parent_lines = BareLines(parent);
-  const std::vector<FencedBlock> parts = FenceReader(parent_lines).All(brief.suffix());
-  const absl::flat_hash_set<string_view> known(parent_lines.begin(), parent_lines.end());
-  const auto kept = [&](const BareText& some) {
-    return std::ranges::count_if(
-        some, [&](string_view line) { return !IsBlank(line) && known.contains(line); });
-  };
-  // An untagged fence after a block may have been the end of a block within it.
-  const auto run_on = std::ranges::adjacent_find(blocks, [&](const auto& one, const auto& next) {
-    return one.lines != parent_lines && one.fence.IsClosedBy(lines[next.begin]);
-  });
-  const FencedBlock whole = FenceReader(lines).Span(blocks[0].begin, blocks.back().end - 1);
-  if (run_on == blocks.begin() && blocks.back().closed &&
-      whole.fence.IsClosedBy(lines[whole.end - 1]) && Around(lines, {whole}).empty()) {
-    blocks = {whole};
-    return true;
-  }
-  const bool runs_on = run_on != blocks.end();
-  const BareText around = Around(lines, blocks);
-  const int64_t kept_around = kept(around);
-  const size_t bytes_around = BytesIn(around);
-  const std::vector<string_view> own_tags = LanguageOf(brief.suffix()).tags;
-  bool clear = true;
-  std::erase_if(blocks, [&](const FencedBlock& block) {
-    const std::string& tag = block.fence.tag;
-    const bool for_text = IsOneOf(tag, {"text", "txt", "plaintext", "markdown", "md"}) ||
-                          std::ranges::find(own_tags, tag) != own_tags.end();
-    if (!for_text && !tag.empty() &&
-        std::ranges::any_of(parts, [&](const FencedBlock& part) { return part.fence.tag == tag; }))
-      return true;
-    const int64_t kept_within = kept(block.lines);
-    if (kept_around > kept_within && block.fence.signs.size() == 3 && !runs_on) return true;
-    const bool wraps =
-        around.empty() || for_text || kept_within > 0 || block.fence.signs.size() > 3;
-    if (!wraps && IsLanguageTag(tag)) return true;
-    clear = clear && !runs_on && !LeavesInnerFenceOpen(block) &&
-            (wraps || BytesIn(block.lines) >= bytes_around);
-    return false;
-  });
-  return clear;
-}
-
 v1::Proposal ReadAnswer(const v1::Brief& brief, string_view parent, BareText lines,
                         bool may_be_bare) {
   const EditBlocks edits = FindEditBlocks(lines, parent);
@@ -285,18 +224,23 @@ v1::Proposal ReadAnswer(const v1::Brief& brief, string_view parent, BareText lin
     return proposal;
   }
   std::vector<FencedBlock> blocks = FenceReader(lines).All(brief.suffix());
-  // Markers show where a text ends.
-  const bool prose = brief.kind() == v1::CANDIDATE_KIND_TEXT || IsProse(brief.suffix());
-  if (prose && !KeepWrappings(brief, parent, lines, blocks) && !HasMarkers(parent))
-    return Failed(v1::FAILURE_KIND_NO_EDIT, kUnclearFences);
+  // A marked text has fixed parts, so one that was cut short is found by the check of its markers.
+  const bool marked_whole = std::ranges::any_of(blocks, [&](const FencedBlock& block) {
+    return HasMarkerLine(block.lines) && SplitAtMarkers(absl::StrJoin(block.lines, "\n")).ok();
+  });
+  if ((brief.kind() == v1::CANDIDATE_KIND_TEXT || IsProse(brief.suffix())) &&
+      !(marked_whole && HasMarkers(parent))) {
+    auto wrappings = WrappingsOfText(lines, std::move(blocks), parent, brief.suffix(), IsLabel);
+    if (!wrappings) return Failed(v1::FAILURE_KIND_NO_EDIT, kUnclearFences);
+    blocks = *std::move(wrappings);
+  }
   if (const FencedBlock* program = ChooseProgram(brief, parent, blocks)) {
     return program->closed
                ? Rewrite(brief, parent, program->lines)
                : Failed(v1::FAILURE_KIND_TRUNCATED, "the reply ends inside its fenced block");
   }
   lines.erase(lines.begin(), std::ranges::find_if_not(lines, [](string_view line) {
-                v1::Proposal labels;
-                return IsBlank(line) || ReadLabel(line, labels);
+                return IsBlank(line) || IsLabel(line);
               }));
   while (!lines.empty() && IsBlank(lines.back())) lines.pop_back();
   if (may_be_bare && IsBareCandidate(brief, parent, lines)) return Rewrite(brief, parent, lines);

@@ -17,8 +17,8 @@ namespace coppice {
 namespace {
 
 constexpr int kUsualBytesPerToken = 4;
-// The Responses API takes none below this.
-constexpr double kLeastLimit = 16;
+// A call that may write less than this would be paid for in vain.
+constexpr int64_t kLeastUsefulTokens = 256;
 
 // Ollama drops what does not fit its context, and says so only in its own log.
 void WarnIfCut(const v1::Model& model, const v1::Usage& usage, int64_t request_bytes) {
@@ -64,6 +64,9 @@ absl::StatusOr<ChatAnswer> Ask(const v1::Model& model, const std::vector<ChatMes
 absl::StatusOr<ChatAnswer> AskWithin(int64_t limit, const v1::Model& model,
                                      const std::vector<ChatMessage>& messages, const Tools& tools,
                                      const CallContext& context, absl::Duration timeout) {
+  if (limit > 0 && limit < std::min(kLeastUsefulTokens, OutputLimit(model)))
+    return ChatAnswer{MakeFault(v1::FAULT_KIND_REJECTED,
+                                "its share of the budget cannot pay for a call of this size")};
   const auto find = [&] {
     return Provider::Find(model, tools.list.empty() ? Provider::Use::kText : Provider::Use::kTools,
                           context);
@@ -112,7 +115,7 @@ int64_t AffordableLimit(const v1::Model& model, int64_t prompt_tokens,
     const double left = allowance.cost_usd() - WorstCase(model, prompt_tokens, 0, Now()).cost_usd();
     limit = std::min(limit, (left + kMoneyTolerance) * 1e6 / rate);
   }
-  return std::min(most, static_cast<int64_t>(std::max(limit, kLeastLimit)));
+  return std::min(most, static_cast<int64_t>(std::max(limit, 1.0)));
 }
 
 v1::ReportResultRequest ReportOfCall(const ChatAnswer& answer) {

@@ -11,8 +11,8 @@
 namespace coppice {
 
 // One call, once the model's limits let it start. Its output is limited to what the allowance pays
-// for. A provider's failure is the answer's fault, which names the URL. An error is CANCELLED when
-// it was stopped, and FAILED_PRECONDITION when there is no key.
+// for, and with too little it is rejected. A provider's failure is the answer's fault, which names
+// the URL. An error is CANCELLED when it was stopped, and FAILED_PRECONDITION when there is no key.
 absl::StatusOr<ChatAnswer> Ask(const v1::Model& model, const std::vector<ChatMessage>& messages,
                                const CallContext& context,
                                absl::Duration timeout = absl::InfiniteDuration());

@@ -44,8 +44,10 @@ double ChargeOfRouter(const json& usage) {
   return cost + (own_key ? AmountAt(usage, {"cost_details", "upstream_inference_cost"}) : 0);
 }
 
-// A gateway's own time-out leaves the model at work.
-bool GatewayGaveUp(int status) { return status == 504 || status == 524; }
+// A gateway that gives up after a wait leaves the model at work. One that does so at once is down.
+bool GatewayGaveUp(int status, absl::Duration waited) {
+  return (status == 504 || status == 524) && waited > absl::Seconds(10);
+}
 
 }  // namespace
 
@@ -74,13 +76,14 @@ int64_t PromptBytes(const std::vector<ChatMessage>& messages, const Tools& tools
 }
 
 ChatReader::ChatReader(const ChatRequest& request)
-    : request_(request), whole_(std::make_unique<json>(json::object())) {}
+    : request_(request), start_(Now()), whole_(std::make_unique<json>(json::object())) {}
 
 ChatReader::~ChatReader() = default;
 
 Flow ChatReader::Take(absl::string_view event) {
   streamed_ = true;
-  if (event == "[DONE]") return Flow::kComplete;
+  said_done_ = event == "[DONE]";
+  if (said_done_) return Flow::kComplete;
   const json parsed = ParseJson(event).value_or(json());
   if (parsed.is_null()) {
     // It may have been a part of the answer.
@@ -108,7 +111,7 @@ ChatAnswer ChatReader::Finish(const HttpResponse& response) {
   if (!answer && (failed || whole)) {
     return {.fault = FaultOf(response, body),
             .usage = streamed_ && body.size() > 1 ? Estimate(body) : UsageOf(body),
-            .maybe_billed = GatewayGaveUp(response.status)};
+            .maybe_billed = GatewayGaveUp(response.status, Now() - start_)};
   }
   if (!answer) {
     return {.fault = FaultOf(response.broken.ok()
@@ -122,7 +125,11 @@ ChatAnswer ChatReader::Finish(const HttpResponse& response) {
   if (&dialect == &kResponsesApi && request_.limit > 0 &&
       answer->usage.output_tokens() >= request_.limit)
     answer->truncated = true;
-  if (Tokens(answer->usage) == 0) answer->usage = Estimate(body);
+  if (Tokens(answer->usage) == 0) {
+    answer->usage = Estimate(body);
+    // A stream that broke just before its usage may have hidden much reasoning.
+    answer->maybe_billed = streamed_ && !said_done_;
+  }
   answer->turn.role = "assistant";
   answer->turn.text = answer->text;
   return *answer;

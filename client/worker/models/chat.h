@@ -100,9 +100,11 @@ class ChatReader {
   v1::Usage Estimate(const nlohmann::json& body) const;
 
   const ChatRequest& request_;
+  const absl::Time start_;
   // What the events so far add up to, in the form of an unstreamed answer.
   std::unique_ptr<nlohmann::json> whole_;
   bool streamed_ = false;
+  bool said_done_ = false;
   size_t unweighed_bytes_ = 0;
 };
 

@@ -74,6 +74,10 @@ bool FoldChat(const json& event, json& whole) {
   json& choice = whole["choices"][0];
   if (const std::string finish = TextAt(event, {"choices", "finish_reason"}); !finish.empty())
     choice["finish_reason"] = finish;
+  // Some servers give no reason, but none sends the usage by itself before the end.
+  if (At(event, {"usage"}).is_object() && At(event, {"choices"}).empty() &&
+      choice.contains("message") && !choice.contains("finish_reason"))
+    choice["finish_reason"] = "stop";
   json& message = choice["message"];
   json delta = At(event, {"choices", "delta"});
   if (!delta.is_object()) delta = json::object();

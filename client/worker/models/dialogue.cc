@@ -2,7 +2,6 @@
 
 #include "base/failure.h"
 #include "base/models/prices.h"
-#include "base/problem/models.h"
 #include "base/times.h"
 #include "base/usage.h"
 #include "client/worker/models/http_fault.h"
@@ -12,8 +11,6 @@ namespace {
 
 constexpr int kMostTries = 6;
 constexpr absl::Duration kLongestPause = absl::Minutes(2);
-// A call that may write less than this would be paid for in vain.
-constexpr int64_t kLeastUsefulTokens = 256;
 
 }  // namespace
 
@@ -24,8 +21,7 @@ absl::StatusOr<ChatAnswer> Dialogue::Say(const std::vector<ChatMessage>& message
   const int64_t prompt_tokens = MostPromptTokens(messages, tools);
   for (int tries = 1;; ++tries) {
     const int64_t limit = AffordableLimit(model_, prompt_tokens, Left());
-    if (!first &&
-        (limit > 0 ? limit < std::min(kLeastUsefulTokens, OutputLimit(model_)) : !CanAfford(0)))
+    if (!first && limit == 0 && !CanAfford(0))
       return ChatAnswer{MakeFault(v1::FAULT_KIND_REJECTED, "its share of the budget is used up")};
     auto answer = AskWithin(limit, model_, messages, tools, context_, timeout_);
     if (!answer.ok() && first) return answer;

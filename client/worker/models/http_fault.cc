@@ -101,8 +101,10 @@ v1::Fault FaultOf(const HttpResponse& response, const json& body) {
   const std::string code = TextAt(error, {"code"});
   v1::Fault fault =
       MakeFault(kind, "HTTP ", status, code.empty() ? "" : " (" + OneLine(code, 100) + ")",
-                response.status == 200 && error.is_null() ? ", but no answer of a model" : "", ": ",
-                OneLine(message, 600));
+                response.status == 200 && error.is_null() ? ", but no answer of a model"
+                : status == 200                           ? ", and then an error"
+                                                          : "",
+                ": ", OneLine(message, 600));
   if (daily) {
     absl::StrAppend(
         fault.mutable_message(),

@@ -17,3 +17,4 @@ target_include_directories(coppice_prices SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_
 coppice_library(coppice_problem problem coppice_prices coppice_signals)
 coppice_library(coppice_patch patch coppice_problem coppice_source)
 coppice_library(coppice_wire wire coppice_base coppice_services OpenSSL::SSL)
+coppice_optimise(-O1 coppice_problem coppice_wire)

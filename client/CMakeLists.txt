@@ -27,9 +27,12 @@ coppice_embed(coppice_shinka shinka/shinka_adapter.py)
 coppice_embed(coppice_shinka shinka/shinka_stand_in.py)
 coppice_library(coppice_cli cli coppice_fleet coppice_openevolve coppice_pools coppice_report coppice_rpc coppice_sheets coppice_shinka coppice_web coppice_worker CLI11::CLI11)
 set_source_files_properties(cli/command.cc PROPERTIES COMPILE_DEFINITIONS COPPICE_VERSION="${PROJECT_VERSION}")
-coppice_optimise_less(coppice_agent coppice_cli coppice_drop_in coppice_fleet coppice_judges
+coppice_optimise(-Og coppice_agent coppice_cli coppice_drop_in coppice_fleet coppice_judges
     coppice_openevolve coppice_pools coppice_problem_file coppice_report coppice_sheets
     coppice_shinka coppice_workspace)
+coppice_optimise(-O1 coppice_client coppice_generators coppice_models coppice_sandbox
+    coppice_verifiers coppice_warm coppice_worker)
+set_target_properties(coppice_generators coppice_models PROPERTIES UNITY_BUILD_BATCH_SIZE 8)
 
 add_executable(coppice cli/main.cc)
 coppice_settings(coppice)

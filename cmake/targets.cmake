@@ -5,7 +5,7 @@ set(CMAKE_CXX_FLAGS_DEBUG "-g1")
 # optimises once. Larger batches would slow the rebuild after an edit. So the files of one folder
 # need different names for what they keep to themselves.
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile sources in batches")
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 8)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -53,11 +53,11 @@ function(coppice_library name folder)
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
-# For targets that no search waits for: they run once for a command, wait for a model, or only pass
-# calls on.
-function(coppice_optimise_less)
+# Gives targets another level than -O2, which is slow to compile. -Og is for those that no search
+# waits for, and -O1 for those whose time goes on the system or on a library.
+function(coppice_optimise level)
   foreach(target ${ARGN})
-    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Og>)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:${level}>)
   endforeach()
 endfunction()
 

@@ -23,6 +23,7 @@ add_library(coppice_messages STATIC ${message_sources})
 add_dependencies(coppice_messages coppice_generated)
 target_include_directories(coppice_messages SYSTEM PUBLIC ${out})
 target_link_libraries(coppice_messages PUBLIC protobuf::libprotobuf)
+coppice_optimise(-O1 coppice_messages)
 # Each generated source has two tables of the same names, which a batch must tell apart.
 set_target_properties(coppice_messages PROPERTIES
     UNITY_BUILD_BATCH_SIZE 16
@@ -37,7 +38,7 @@ set_target_properties(coppice_messages PROPERTIES
 # Apart from the messages, so that only the two ends of the wire depend on gRPC.
 add_library(coppice_services STATIC ${service_sources})
 target_link_libraries(coppice_services PUBLIC coppice_messages gRPC::grpc++)
-coppice_optimise_less(coppice_services)
+coppice_optimise(-Og coppice_services)
 
 # gRPC serves the health check itself, but reflection can describe it only if its messages are linked.
 set(health grpc/health/v1/health)

@@ -12,5 +12,7 @@ coppice_library(coppice_rpc rpc coppice_calls coppice_views coppice_wire gRPC::g
 target_compile_definitions(coppice_rpc PRIVATE COPPICE_VERSION="${PROJECT_VERSION}")
 set_target_properties(coppice_rpc PROPERTIES UNITY_BUILD_BATCH_SIZE 4)
 coppice_library(coppice_web web coppice_problem coppice_wire PkgConfig::httplib PkgConfig::prometheus)
-coppice_optimise_less(coppice_web)
+coppice_optimise(-Og coppice_web)
+coppice_optimise(-O1 coppice_access coppice_rpc coppice_views)
+set_target_properties(coppice_calls PROPERTIES UNITY_BUILD_BATCH_SIZE 7)
 include(${PROJECT_SOURCE_DIR}/cmake/dashboard.cmake)

@@ -58,6 +58,13 @@ def test_a_recipe_tells_its_answer_its_tokens_and_its_cost(coppice, recipe, prin
     assert f"--model {model}" in coppice.read("words") and "Raise x." in coppice.read("prompt")
 
 
+def test_an_agents_model_of_unknown_price_is_not_free(coppice):
+    install(coppice, "gemini", json.dumps(GEMINI | {"stats": {"models": {"next": STATS}}}))
+    coppice.problem()
+    spent = coppice.run("--recipe", "gemini", "--candidates", 1, "--max-cost", 2)["spent"]
+    assert spent["estimated"] and spent["cost_usd"] == pytest.approx(0.2)
+
+
 def test_an_unknown_recipe_is_refused(coppice):
     coppice.problem()
     assert "claude, codex or gemini" in coppice("run", "p", "--recipe", "eliza", status=2).stderr

@@ -113,7 +113,7 @@ v1::Fault AgentRun::AsFault(const v1::Generator& generator) const {
 v1::ReportResultRequest AgentRun::Report(bool worked) const {
   v1::ReportResultRequest report;
   *report.mutable_usage() = output.usage;
-  report.set_maybe_billed(outcome.ending != ProcessOutcome::Ending::kExited ||
+  report.set_maybe_billed(output.unpriced || outcome.ending != ProcessOutcome::Ending::kExited ||
                           (worked && !Succeeded() && output.usage.ByteSizeLong() == 0));
   return report;
 }

@@ -96,6 +96,7 @@ std::optional<AgentOutput> ReadGemini(const ProcessOutcome& outcome) {
   for (const auto& each : At(result, {"stats", "models"}).items()) {
     v1::Model model;
     model.set_name(each.key());
+    output.unpriced = output.unpriced || !HasPrice(model);
     const json& tokens = At(each.value(), {"tokens"});
     const int64_t thoughts = CountAt(tokens, {"thoughts"});
     AddUsage(output.usage,

@@ -14,6 +14,8 @@ struct AgentOutput {
   // Its answer, or its last words.
   std::string words;
   v1::Usage usage;
+  // It used a model whose price is not known, so the cost falls short.
+  bool unpriced = false;
   // What went wrong, where its JSON says.
   std::string error;
   // Its message, if it ended because a subscription, a quota or a balance is used up.

@@ -160,7 +160,7 @@ void Ledger::Provide(stored::Lease& lease) const {
   v1::Usage held = generates && quote.most ? Reviews(1) : v1::Usage();
   AddUsage(held, reserved_);
   v1::Budget allowance = Left(held, generates ? share() : 0);
-  lease.set_unbounded(!quote.most);
+  lease.set_unpriced(!quote.most);
   v1::Usage reserve = quote.most ? CutTo(allowance, *quote.most) : quote.least;
   if (!quote.most && reserve.ByteSizeLong() == 0)
     reserve = CutTo(allowance, GuessForUnknown(dossier_));
@@ -187,13 +187,13 @@ bool Ledger::WouldAllowMore(const stored::Lease& lease) const {
 void Ledger::Reserve(const stored::Lease& lease) {
   AddUsage(reserved_, lease.reserved());
   if (lease.has_reserved()) ++reserving_;
-  if (lease.unbounded()) ++unbounded_;
+  if (lease.unpriced()) ++unbounded_;
 }
 
 void Ledger::Unreserve(const stored::Lease& lease) {
   AddUsage(reserved_, lease.reserved(), -1);
   if (lease.has_reserved() && --reserving_ == 0) reserved_.Clear();
-  if (lease.unbounded()) --unbounded_;
+  if (lease.unpriced()) --unbounded_;
 }
 
 void Ledger::WriteOff(stored::Lease& lease) {

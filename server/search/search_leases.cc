@@ -47,7 +47,7 @@ void Search::Lend(const stored::Task& task, stored::Lease& lease) {
   lease.set_seed(DeriveSeed(dossier_.problem.search().seed(), task.number()));
   *lease.mutable_task() = task;
   ledger_.Provide(lease);
-  if (IsGeneration(task) && lease.unbounded()) WarnOfUnboundedCalls(task);
+  if (IsGeneration(task) && lease.unpriced()) WarnOfUnboundedCalls(task);
   if (IsGeneration(task))
     lease.set_fault_round(
         (*dossier_.progress.mutable_generators())[task.expansion().generator()].faults_in_a_row());

@@ -211,12 +211,38 @@ v1::Standing StandingOf(const v1::Candidate& candidate) {
 }
 
 void ImposeVeto(int64_t decision_id, bool descendants, v1::Candidate& candidate) {
-  if (!candidate.has_veto()) *candidate.mutable_veto()->mutable_before() = StandingOf(candidate);
+  if (!candidate.has_veto()) {
+    *candidate.mutable_veto()->mutable_before() = StandingOf(candidate);
+    candidate.mutable_veto()->set_gained(candidate.gained());
+  }
   candidate.mutable_veto()->set_decision_id(decision_id);
   candidate.mutable_veto()->set_descendants(descendants || candidate.veto().descendants());
   candidate.clear_score();
+  candidate.clear_gained();
+  candidate.clear_pinned();
   if (!candidate.has_failure() && candidate.duplicate_of() == 0)
     candidate.set_status(v1::CANDIDATE_STATUS_VETOED);
+}
+
+v1::Candidate WithoutVeto(v1::Candidate candidate) {
+  if (!candidate.has_veto()) return candidate;
+  const v1::Veto& veto = candidate.veto();
+  candidate.set_status(veto.before().status());
+  if (veto.before().has_score()) candidate.set_score(veto.before().score());
+  candidate.set_gained(veto.gained());
+  candidate.clear_veto();
+  return candidate;
+}
+
+bool IsLiftableGate(v1::FailureKind kind) {
+  return kind == v1::FAILURE_KIND_OUTSIDE_BLOCK || kind == v1::FAILURE_KIND_PROTECTED_PATH ||
+         kind == v1::FAILURE_KIND_TOO_LARGE;
+}
+
+bool IsWhole(const v1::Candidate& candidate) {
+  const v1::FailureKind kind = candidate.failure().kind();
+  return !ComesFromAnswer(kind) || (IsLiftableGate(kind) && candidate.size_bytes() > 0 &&
+                                    candidate.size_bytes() <= kMaxCandidateBytes);
 }
 
 bool IsWaived(const v1::Candidate& candidate, const std::string& gate) {

@@ -55,6 +55,13 @@ void MarkPassed(const v1::Problem& problem, v1::Candidate& candidate);
 v1::Standing StandingOf(const v1::Candidate& candidate);
 // Sets its `veto`, and takes its standing away.
 void ImposeVeto(int64_t decision_id, bool descendants, v1::Candidate& candidate);
+// The candidate as it would stand if its owner's veto, if any, were lifted.
+v1::Candidate WithoutVeto(v1::Candidate candidate);
+
+// Whether a failure of this kind comes from a limit that the problem sets, and so may lift.
+bool IsLiftableGate(v1::FailureKind kind);
+// Whether the candidate has a content that could be verified.
+bool IsWhole(const v1::Candidate& candidate);
 // See `Waiver.gate`.
 inline constexpr char kDuplicateGate[] = "duplicate";
 bool IsWaived(const v1::Candidate& candidate, const std::string& gate);

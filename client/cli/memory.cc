@@ -35,8 +35,9 @@ std::string LessonRow(const v1::Lesson& lesson, const std::string& problem) {
   std::string text = absl::StrCat(lesson.pinned() ? "[pinned] " : "",
                                   lesson.retired() ? "[retired] " : "", lesson.message());
   if (lesson.kind() == v1::LESSON_KIND_WORKED) {
-    absl::StrAppend(&text, lesson.gain() > 0 ? " gained " + FormatScore(lesson.gain()) : "",
-                    ", lately in ", name(lesson.example()));
+    absl::StrAppend(&text, lesson.gain() > 0 ? " gained " + FormatScore(lesson.gain()) : "");
+    if (lesson.example().candidate_id() != 0)
+      absl::StrAppend(&text, ", lately in ", name(lesson.example()));
   } else if (lesson.example().candidate_id() != 0) {
     absl::StrAppend(&text, "\nas in ", name(lesson.example()));
   }

@@ -21,7 +21,6 @@ namespace {
 constexpr int kApproachesKept = 8;
 constexpr size_t kMessageBytes = 400;
 // These diffs are made on the writer thread.
-constexpr int kLongestChain = 8;
 constexpr int64_t kChainDiffBytes = 16'384;
 
 std::string KeyOf(const std::string& message) { return HashOf(message).substr(0, 32); }
@@ -56,22 +55,40 @@ void Memory::Save(const std::string& key, v1::Lesson& lesson) {
   lesson.set_id(journal_.AddLesson(space(), key, lesson, TermsToIndex(space(), text)));
 }
 
-bool Memory::Count(const v1::Candidate& settled, const std::string& change, int sign) {
+template <typename Example>
+bool Memory::Name(const v1::Candidate& candidate, Tally tally, Example& example) const {
+  const bool ours = example.problem() == problem_.name();
+  if (tally.sign < 0) {
+    if (ours && example.candidate_id() == candidate.id()) example.Clear();
+    return false;
+  }
+  if (tally.change == nullptr && example.candidate_id() != 0 &&
+      (!ours || example.candidate_id() > candidate.id()))
+    return false;
+  const bool named = ours && example.candidate_id() == candidate.id();
+  example.set_problem(problem_.name());
+  example.set_candidate_id(candidate.id());
+  example.set_idea(candidate.idea());
+  return !named || tally.change != nullptr;
+}
+
+bool Memory::Count(const v1::Candidate& settled, Tally tally) {
   // That one is the machinery's doing.
   const bool failed =
       settled.has_failure() && settled.failure().kind() != v1::FAILURE_KIND_SET_ASIDE;
-  if (failed) CountFailure(settled, sign);
+  if (failed && tally.sign != 0) CountFailure(settled, tally.sign);
   const v1::Operator asked = settled.expansion().operator_();
-  if (settled.parent_ids().empty() || (!settled.gained() && asked != v1::OPERATOR_REPAIR))
+  if (settled.has_veto() || settled.parent_ids().empty() ||
+      (!settled.gained() && asked != v1::OPERATOR_REPAIR))
     return failed;
   const v1::Candidate parent =
-      BeforeAudit(journal_.GetCandidate(problem_id_, settled.parent_ids(0)));
+      BeforeAudit(WithoutVeto(journal_.GetCandidate(problem_id_, settled.parent_ids(0))));
   if (parent.has_failure() && asked != v1::OPERATOR_DRAFT &&
       StepOf(problem_, settled).Mends(StepOf(problem_, parent).distance))
-    CountMend(parent, settled, change, sign);
-  if (parent.has_failure() && settled.has_score()) CountEarlierMends(parent, sign);
+    CountMend(parent, settled, tally);
+  if (parent.has_failure() && settled.has_score()) CountEarlierMends(parent.id(), tally);
   if (settled.gained() && settled.origin() == v1::ORIGIN_GENERATED)
-    CountGain(parent, settled, sign);
+    CountGain(parent, settled, tally);
   return failed || settled.gained();
 }
 
@@ -85,51 +102,55 @@ void Memory::CountFailure(const v1::Candidate& failed, int sign) {
   Save(failure.signature(), lesson);
 }
 
-void Memory::CountMend(const v1::Candidate& parent, const v1::Candidate& child,
-                       const std::string& change, int sign) {
+void Memory::CountMend(const v1::Candidate& parent, const v1::Candidate& child, Tally tally) {
   auto lesson = journal_.FindLesson(space(), v1::LESSON_KIND_FAILURE, parent.failure().signature());
   if (!lesson) return;
-  lesson->set_mends(std::max<int64_t>(lesson->mends() + sign, 0));
-  if (lesson->mends() == 0) lesson->clear_mend();
-  if (sign > 0) {
-    v1::Mend& mend = *lesson->mutable_mend();
-    mend.set_problem(problem_.name());
-    mend.set_candidate_id(child.id());
-    mend.set_idea(child.idea());
-    mend.set_change(change);
+  lesson->set_mends(std::max<int64_t>(lesson->mends() + tally.sign, 0));
+  v1::Mend& mend = *lesson->mutable_mend();
+  if (Name(child, tally, mend)) {
+    mend.set_change(tally.change != nullptr && !tally.change->empty()
+                        ? *tally.change
+                        : ChangeOf(journal_, problem_id_, child.id(), kChainDiffBytes));
+  } else if (tally.sign == 0) {
+    return;
   }
+  if (lesson->mends() == 0 || mend.candidate_id() == 0) lesson->clear_mend();
   journal_.UpdateLesson(*lesson);
 }
 
 // A repair that brought another failure may have uncovered it or caused it. Only a pass at the end
 // of the chain tells.
-void Memory::CountEarlierMends(v1::Candidate child, int sign) {
+void Memory::CountEarlierMends(int64_t child_id, Tally tally) {
+  // The diff at hand is that of the chain's end.
+  const std::string unknown;
+  if (tally.change != nullptr) tally.change = &unknown;
+  v1::Candidate child = journal_.GetCandidate(problem_id_, child_id);
   std::set<std::string> later = {child.failure().signature()};
   for (int up = 0; up < kLongestChain && child.expansion().operator_() == v1::OPERATOR_REPAIR;
        ++up) {
     v1::Candidate parent = journal_.GetCandidate(problem_id_, child.parent_ids(0));
     if (!parent.has_failure()) return;
-    if (later.insert(parent.failure().signature()).second &&
+    if (later.insert(parent.failure().signature()).second && !child.has_veto() &&
         !StepOf(problem_, child).Mends(StepOf(problem_, parent).distance))
-      CountMend(parent, child, ChangeOf(journal_, problem_id_, child.id(), kChainDiffBytes), sign);
+      CountMend(parent, child, tally);
     child = std::move(parent);
   }
 }
 
-void Memory::CountGain(const v1::Candidate& parent, const v1::Candidate& child, int sign) {
+void Memory::CountGain(const v1::Candidate& parent, const v1::Candidate& child, Tally tally) {
   constexpr double kLargest = std::numeric_limits<double>::max();
-  const double gain = parent.has_score()
-                          ? Oriented(problem_.objective().goal(), child.score() - parent.score())
-                          : 0;
+  const double gain =
+      parent.has_score()
+          ? std::clamp(Oriented(problem_.objective().goal(), child.score() - parent.score()), 0.0,
+                       kLargest)
+          : 0;
   const auto count = [&](const std::string& key, const std::string& message,
                          const std::string& approach) {
-    v1::Lesson lesson = Open(v1::LESSON_KIND_WORKED, key, message, child.id());
-    lesson.set_count(lesson.count() + sign);
-    lesson.set_gain(lesson.count() > 0 ? std::clamp(lesson.gain() + sign * gain, 0.0, kLargest)
-                                       : 0);
-    lesson.mutable_example()->set_problem(problem_.name());
-    lesson.mutable_example()->set_candidate_id(child.id());
-    lesson.mutable_example()->set_idea(child.idea());
+    v1::Lesson lesson = Open(v1::LESSON_KIND_WORKED, key, message, 0);
+    if (!Name(child, tally, *lesson.mutable_example()) && tally.sign == 0) return;
+    lesson.set_count(lesson.count() + tally.sign);
+    lesson.set_gain(
+        lesson.count() > 0 ? std::clamp(lesson.gain() + tally.sign * gain, 0.0, kLargest) : 0);
     AddApproach(approach, lesson);
     Save(key, lesson);
   };
@@ -152,7 +173,7 @@ void Memory::NoteRuledOut(const v1::Verdict& verdict, int64_t candidate_id, int 
     Note(v1::LESSON_KIND_RULED_OUT, hypothesis, candidate_id, sign);
 }
 
-void Memory::NoteApproach(const v1::Approach& approach, int64_t candidate_id) {
+void Memory::NoteUsedUp(const v1::Approach& approach, int64_t candidate_id, int sign) {
   const std::string key = "approach " + ApproachKey(approach.name());
   v1::Lesson lesson =
       Open(v1::LESSON_KIND_RULED_OUT, key,
@@ -160,7 +181,7 @@ void Memory::NoteApproach(const v1::Approach& approach, int64_t candidate_id) {
                         approach.has_best_score() ? "stopped gaining" : "never passed", " in ",
                         approach.candidates(), " tries"),
            candidate_id);
-  lesson.set_count(lesson.count() + (approach.state() == v1::APPROACH_STATE_USED_UP ? 1 : -1));
+  lesson.set_count(lesson.count() + sign);
   AddApproach(approach.name(), lesson);
   Save(key, lesson);
 }

@@ -15,19 +15,27 @@ class Memory {
   Memory(storage::Journal& journal, int64_t problem_id, const v1::Problem& problem)
       : journal_(journal), problem_id_(problem_id), problem_(problem) {}
 
+  // How many repairs up a pass is credited.
+  static constexpr int kLongestChain = 8;
+
+  // What a settled candidate teaches depends on its ancestors' results, so it must be unlearnt
+  // before they or it change, and relearnt afterwards. Under a veto it teaches only its failure.
+
   // `change` is its diff, if its parent failed. Returns whether there was anything to learn.
   bool Learn(const v1::Candidate& settled, const std::string& change) {
-    return Count(settled, change, 1);
+    return Count(settled, {1, &change});
   }
-  // Before it and its parent lose their results, to be verified again.
-  void Unlearn(const v1::Candidate& settled) { Count(settled, "", -1); }
+  // A lesson that named it is left with no example.
+  void Unlearn(const v1::Candidate& settled) { Count(settled, {-1}); }
+  void Relearn(const v1::Candidate& settled) { Count(settled, {1}); }
+  // Counts nothing. Its lessons name it if they name no newer candidate.
+  void OfferAsExample(const v1::Candidate& settled) { Count(settled, {0}); }
 
   // A RULED_OUT hypothesis or a MISJUDGING_TEST, which that candidate showed.
   // A `sign` of -1 takes it back.
   void Note(v1::LessonKind kind, const std::string& message, int64_t candidate_id, int sign = 1);
   void NoteRuledOut(const v1::Verdict& verdict, int64_t candidate_id, int sign = 1);
-  // When it has become used up, or has ceased to be.
-  void NoteApproach(const v1::Approach& approach, int64_t candidate_id);
+  void NoteUsedUp(const v1::Approach& approach, int64_t candidate_id, int sign);
   // ADVICE or CRITICISM.
   void Advise(v1::LessonKind kind, const std::string& advice);
 
@@ -41,12 +49,22 @@ class Memory {
                   int64_t candidate_id);
   void Save(const std::string& key, v1::Lesson& lesson);
 
-  bool Count(const v1::Candidate& settled, const std::string& change, int sign);
+  struct Tally {
+    // What is added to the counts: 1, 0 or -1.
+    int sign = 0;
+    // The diff of a candidate that has just settled, and so is the latest whatever its id.
+    const std::string* change = nullptr;
+  };
+
+  bool Count(const v1::Candidate& settled, Tally tally);
   void CountFailure(const v1::Candidate& failed, int sign);
-  void CountMend(const v1::Candidate& parent, const v1::Candidate& child, const std::string& change,
-                 int sign);
-  void CountEarlierMends(v1::Candidate child, int sign);
-  void CountGain(const v1::Candidate& parent, const v1::Candidate& child, int sign);
+  void CountMend(const v1::Candidate& parent, const v1::Candidate& child, Tally tally);
+  void CountEarlierMends(int64_t child_id, Tally tally);
+  void CountGain(const v1::Candidate& parent, const v1::Candidate& child, Tally tally);
+  // Makes a lesson's example or mend name this candidate, or none, if the tally calls for that.
+  // Returns whether it has come to name this one.
+  template <typename Example>
+  bool Name(const v1::Candidate& candidate, Tally tally, Example& example) const;
 
   storage::Journal& journal_;
   const int64_t problem_id_;

@@ -8,7 +8,6 @@
 #include "base/limits.h"
 #include "base/problem/approach.h"
 #include "base/problem/cascade.h"
-#include "server/search/scoreboard.h"
 
 namespace coppice {
 namespace {
@@ -29,13 +28,25 @@ void AddWaiver(const v1::Failure& failure, int64_t decision_id, v1::Candidate& c
   waiver.set_decision_id(decision_id);
 }
 
-// Whether it has a content that could be verified.
-bool IsWhole(const v1::Candidate& candidate) {
-  const v1::FailureKind kind = candidate.failure().kind();
-  return !ComesFromAnswer(kind) ||
-         (candidate.size_bytes() > 0 && candidate.size_bytes() <= kMaxCandidateBytes &&
-          (kind == v1::FAILURE_KIND_OUTSIDE_BLOCK || kind == v1::FAILURE_KIND_PROTECTED_PATH ||
-           kind == v1::FAILURE_KIND_TOO_LARGE));
+// Whether it would be a result or a parent, but for vetoes and audits.
+bool HasResult(const v1::Candidate& candidate) {
+  const v1::Candidate judged = BeforeAudit(WithoutVeto(candidate));
+  return judged.has_score() || judged.status() == v1::CANDIDATE_STATUS_PARTIAL;
+}
+
+// Gives it back the failure that this waiver let it past.
+void Revoke(int waiver, v1::Candidate& candidate) {
+  const v1::Waiver& revoked = candidate.waivers(waiver);
+  const bool audited = std::ranges::count(candidate.audit().passed_stages(), revoked.gate()) > 0;
+  *(audited ? candidate.mutable_audit()->mutable_failure() : candidate.mutable_failure()) =
+      revoked.failure();
+  candidate.set_status(audited ? v1::CANDIDATE_STATUS_VETOED : v1::CANDIDATE_STATUS_FAILED);
+  if (!audited) {
+    candidate.clear_audit();
+    candidate.clear_gained();
+  }
+  candidate.mutable_waivers()->DeleteSubrange(waiver, 1);
+  candidate.clear_score();
 }
 
 }  // namespace
@@ -58,29 +69,31 @@ int64_t Amender::Veto(int64_t decision_id, int64_t candidate_id, bool descendant
 
 int64_t Amender::VetoApproach(int64_t decision_id, const std::string& approach) {
   const std::string key = ApproachKey(approach);
-  return Impose(
-      decision_id, false, Find([&](const v1::Candidate& candidate) {
-        return !candidate.has_veto() && ApproachKey(candidate.approach()) == key &&
-               (candidate.has_score() || candidate.status() == v1::CANDIDATE_STATUS_PARTIAL);
-      }));
+  return Impose(decision_id, false, Find([&](const v1::Candidate& candidate) {
+                  return !candidate.has_veto() && ApproachKey(candidate.approach()) == key &&
+                         HasResult(candidate);
+                }));
 }
 
 int64_t Amender::Impose(int64_t decision_id, bool descendants,
                         const std::vector<v1::Candidate>& candidates) {
   int64_t changed = 0;
-  for (const v1::Candidate& candidate : candidates) {
-    v1::Candidate vetoed = candidate;
-    // An earlier veto is not lifted with this one.
-    ImposeVeto(candidate.has_veto() ? candidate.veto().decision_id() : decision_id, descendants,
-               vetoed);
-    if (!candidate.has_veto()) ++changed;
-    vetoed.clear_pinned();
-    auto& pinned = *dossier_.progress.mutable_pinned_ids();
-    pinned.erase(std::remove(pinned.begin(), pinned.end(), candidate.id()), pinned.end());
-    Change(candidate, std::move(vetoed));
+  for (v1::Candidate candidate : candidates) {
+    const int64_t earlier = candidate.veto().decision_id();
+    if (earlier == 0) ++changed;
+    // An earlier veto is not lifted with this one. Nor is this one lifted with a ban.
+    ImposeVeto(earlier == 0 || earlier == BanOf(candidate) ? decision_id : earlier, descendants,
+               candidate);
+    Amend(std::move(candidate));
   }
-  tree_.Rethink();
   return changed;
+}
+
+int64_t Amender::BanOf(const v1::Candidate& candidate) const {
+  for (const stored::Ban& ban : dossier_.progress.bans()) {
+    if (ApproachKey(ban.approach()) == ApproachKey(candidate.approach())) return ban.decision_id();
+  }
+  return 0;
 }
 
 int64_t Amender::Lift(int64_t decision_id) {
@@ -92,20 +105,19 @@ int64_t Amender::Lift(int64_t decision_id) {
 int64_t Amender::Restore(const std::vector<v1::Candidate>& vetoed) {
   std::vector<Comeback> comebacks;
   for (const v1::Candidate& before : vetoed) {
-    const v1::Standing& standing = before.veto().before();
-    v1::Candidate after = before;
-    after.clear_veto();
-    after.set_status(standing.status());
-    if (standing.has_score()) after.set_score(standing.score());
-    if (standing.status() != v1::CANDIDATE_STATUS_PENDING) {
-      tree_.Amend(before, std::move(after));
+    v1::Candidate after = WithoutVeto(before);
+    if (after.status() == v1::CANDIDATE_STATUS_PENDING) {
+      after.clear_feedback();
+      comebacks.push_back({std::move(after)});
       continue;
     }
-    after.clear_feedback();
-    comebacks.push_back({before, std::move(after)});
+    // A ban that came while it was vetoed holds it now.
+    const int64_t ban = BanOf(after);
+    if (ban != 0 && ban != before.veto().decision_id() && HasResult(after))
+      ImposeVeto(ban, false, after);
+    Amend(std::move(after));
   }
-  scoreboard::Unseat(dossier_);
-  tree_.Reopen(std::move(comebacks));
+  VerifyAgain(std::move(comebacks));
   return std::ssize(vetoed);
 }
 
@@ -135,30 +147,49 @@ bool Amender::LacksScore(const v1::Candidate& stopped) const {
 
 void Amender::LetPast(const std::vector<v1::Candidate>& stopped, int64_t decision_id,
                       std::optional<double> score) {
-  const v1::Problem& problem = dossier_.problem;
   std::vector<Comeback> comebacks;
-  for (const v1::Candidate& before : stopped) {
-    if (FailedAudit(before)) {
-      PassAudit(before, decision_id);
-      continue;
+  for (const v1::Candidate& candidate : stopped) {
+    if (FailedAudit(candidate)) {
+      PassAudit(candidate, decision_id);
+    } else {
+      comebacks.push_back(Waive(candidate, decision_id, score));
     }
-    dossier_.memory().Unlearn(before);
-    Comeback& comeback =
-        comebacks.emplace_back(before, before, StageNamed(problem, before.failure().stage()));
-    v1::Candidate& after = comeback.after;
-    AddWaiver(before.failure(), decision_id, after);
-    if (LacksScore(before) || (decision_id != 0 && score && comeback.stage >= 0 &&
-                               comeback.stage == ScoringStage(problem)))
-      (*after.mutable_metrics())[problem.objective().metric()] = *score;
-    if (comeback.stage < 0) after.clear_feedback();
-    // It has been through all the others.
-    if (comeback.stage >= 0 && comeback.stage == RoundStage(problem))
-      comeback.stage = problem.stages_size();
-    after.clear_failure();
-    after.clear_duplicate_of();
   }
-  scoreboard::Unseat(dossier_);
-  tree_.Reopen(std::move(comebacks));
+  VerifyAgain(std::move(comebacks));
+}
+
+Amender::Comeback Amender::Waive(const v1::Candidate& failed, int64_t decision_id,
+                                 std::optional<double> score) const {
+  const v1::Problem& problem = dossier_.problem;
+  const std::string& metric = problem.objective().metric();
+  v1::Candidate after = failed;
+  int stage = StageNamed(problem, failed.failure().stage());
+  AddWaiver(failed.failure(), decision_id, after);
+  const bool given = decision_id != 0 && score && stage >= 0;
+  if (LacksScore(failed) || (given && stage == ScoringStage(problem)))
+    (*after.mutable_metrics())[metric] = *score;
+  if (stage >= 0 && stage == RoundStage(problem)) {
+    if (given) after.mutable_measurement()->set_score(*score);
+    // It has been through all the other stages, unless a rescoring has voided what they found.
+    const bool voided =
+        failed.id() <= dossier_.progress.rescored_through() && after.metrics().empty();
+    stage = voided || (ScoringStage(problem) >= 0 && !after.metrics().contains(metric))
+                ? -1
+                : problem.stages_size();
+  }
+  if (stage < 0) after.clear_feedback();
+  after.clear_failure();
+  after.clear_duplicate_of();
+  return {std::move(after), stage};
+}
+
+// All leave the past before any can settle, so that the history catches up only once.
+void Amender::VerifyAgain(std::vector<Comeback> comebacks) {
+  for (Comeback& comeback : comebacks) {
+    comeback.candidate.set_status(v1::CANDIDATE_STATUS_PENDING);
+    Amend(comeback.candidate);
+  }
+  for (Comeback& comeback : comebacks) tree_.MoveOn(comeback.candidate, comeback.stage);
 }
 
 void Amender::PassAudit(const v1::Candidate& vetoed, int64_t decision_id) {
@@ -168,23 +199,20 @@ void Amender::PassAudit(const v1::Candidate& vetoed, int64_t decision_id) {
   after.mutable_audit()->clear_failure();
   after.set_status(v1::CANDIDATE_STATUS_PASSED);
   after.set_score(vetoed.audit().visible_score());
-  tree_.Amend(vetoed, std::move(after));
+  Amend(std::move(after));
 }
 
 absl::Status Amender::Pin(int64_t candidate_id, bool pinned) {
   v1::Candidate candidate = dossier_.candidate(candidate_id);
-  auto& ids = *dossier_.progress.mutable_pinned_ids();
   if (candidate.pinned() == pinned)
     return WrongState(candidate, pinned ? "is pinned already" : "is not pinned");
   if (pinned && !candidate.has_score())
     return WrongState(candidate, "is ", Word(candidate.status()),
                       ", and only one that has passed can be pinned");
-  if (pinned && ids.size() == kMaxPinned)
+  if (pinned && dossier_.progress.pinned_ids_size() == kMaxPinned)
     return WrongState(candidate, "cannot be pinned, since ", kMaxPinned, " are already");
-  ids.erase(std::remove(ids.begin(), ids.end(), candidate_id), ids.end());
-  if (pinned) ids.Add(candidate_id);
   candidate.set_pinned(pinned);
-  dossier_.Restate(candidate);
+  history_.Change(candidate, CandidateHistory::Cause::kPin);
   return absl::OkStatus();
 }
 
@@ -203,6 +231,7 @@ bool Amender::WaiveDoubts() {
           FailedAudit(candidate) ? candidate.audit().failure() : candidate.failure();
       return failure.stage() == stage.name() && ComesFromStage(failure.kind()) &&
              !candidate.has_veto() &&
+             !IsBanned(dossier_.problem.approaches(), candidate.approach()) &&
              (candidate.origin() != v1::ORIGIN_SEED || FailedAudit(candidate));
     });
     // Those with no score tie at 0, unless there are others to go by.
@@ -225,20 +254,16 @@ void Amender::RevokeWaivers() {
       return waiver.decision_id() == 0 && waiver.gate() == stage.name();
     };
     for (const v1::Candidate& before : Find([&](const v1::Candidate& candidate) {
-           return std::ranges::any_of(candidate.waivers(), is_void) && !candidate.has_veto();
+           return std::ranges::any_of(candidate.waivers(), is_void);
          })) {
-      v1::Candidate after = before;
-      const auto waiver = std::ranges::find_if(*after.mutable_waivers(), is_void);
-      const bool audited = std::ranges::count(before.audit().passed_stages(), stage.name()) > 0;
-      *(audited ? after.mutable_audit()->mutable_failure() : after.mutable_failure()) =
-          waiver->failure();
-      after.set_status(audited ? v1::CANDIDATE_STATUS_VETOED : v1::CANDIDATE_STATUS_FAILED);
-      if (!audited) after.clear_audit();
-      after.mutable_waivers()->erase(waiver);
-      after.clear_score();
-      Change(before, std::move(after));
+      v1::Candidate after = WithoutVeto(before);
+      Revoke(static_cast<int>(std::ranges::find_if(after.waivers(), is_void) -
+                              after.waivers().begin()),
+             after);
+      if (before.has_veto())
+        ImposeVeto(before.veto().decision_id(), before.veto().descendants(), after);
+      Amend(std::move(after));
     }
-    tree_.Rethink();
   }
 }
 
@@ -251,9 +276,8 @@ std::vector<v1::Candidate> Amender::Find(Test matches, int64_t after_id) const {
   return found;
 }
 
-void Amender::Change(const v1::Candidate& before, v1::Candidate after) {
-  before.status() == v1::CANDIDATE_STATUS_PENDING ? tree_.Halt(std::move(after))
-                                                  : tree_.Amend(before, std::move(after));
+void Amender::Amend(v1::Candidate after) {
+  history_.Change(after, CandidateHistory::Cause::kAmendment);
 }
 
 }  // namespace coppice

@@ -8,7 +8,8 @@ namespace coppice {
 // nothing passes. A method that returns an error has changed nothing.
 class Amender {
  public:
-  Amender(Dossier& dossier, Tree& tree) : dossier_(dossier), tree_(tree) {}
+  Amender(Dossier& dossier, CandidateHistory& history, Tree& tree)
+      : dossier_(dossier), history_(history), tree_(tree) {}
 
   // These return how many candidates they changed.
 
@@ -28,19 +29,31 @@ class Amender {
 
  private:
   using Test = absl::FunctionRef<bool(const v1::Candidate&)>;
+  // A candidate that goes back into the stages.
+  struct Comeback {
+    // With what it no longer has cleared.
+    v1::Candidate candidate;
+    // The last stage that it need not go through, or -1.
+    int stage = -1;
+  };
 
   std::vector<v1::Candidate> Find(Test matches, int64_t after_id = 0) const;
-  // Pending or settled.
-  void Change(const v1::Candidate& before, v1::Candidate after);
+  void Amend(v1::Candidate after);
+  void VerifyAgain(std::vector<Comeback> comebacks);
+  // The decision by which an owner has banned its approach, or 0.
+  int64_t BanOf(const v1::Candidate& candidate) const;
   int64_t Impose(int64_t decision_id, bool descendants,
                  const std::vector<v1::Candidate>& candidates);
   int64_t Restore(const std::vector<v1::Candidate>& vetoed);
   void LetPast(const std::vector<v1::Candidate>& stopped, int64_t decision_id,
                std::optional<double> score);
+  Comeback Waive(const v1::Candidate& failed, int64_t decision_id,
+                 std::optional<double> score) const;
   void PassAudit(const v1::Candidate& vetoed, int64_t decision_id);
   bool LacksScore(const v1::Candidate& stopped) const;
 
   Dossier& dossier_;
+  CandidateHistory& history_;
   Tree& tree_;
 };
 

@@ -109,6 +109,9 @@ Change CountApproach(Dossier& dossier, const v1::Candidate& candidate) {
   if (approach.has_best_score())
     fitness = Oriented(problem.objective().goal(), approach.best_score());
   dossier.journal().PutApproach(dossier.id(), key, fitness, record);
+  const bool used_up = approach.state() == v1::APPROACH_STATE_USED_UP;
+  if (used_up != (before == v1::APPROACH_STATE_USED_UP))
+    dossier.memory().NoteUsedUp(approach, candidate.id(), used_up ? 1 : -1);
   return {before, approach};
 }
 
@@ -131,9 +134,6 @@ bool Settled(Dossier& dossier, v1::Candidate& candidate) {
   const Change change = CountApproach(dossier, candidate);
   candidate.set_repeats_approach(change.before != v1::APPROACH_STATE_OPEN);
   if (change.after.state() == change.before) return false;
-  if (change.before == v1::APPROACH_STATE_USED_UP ||
-      change.after.state() == v1::APPROACH_STATE_USED_UP)
-    dossier.memory().NoteApproach(change.after, candidate.id());
   if (change.after.state() == v1::APPROACH_STATE_OPEN) return true;
   v1::Event event;
   *event.mutable_approach_closed() = change.after;
@@ -142,6 +142,10 @@ bool Settled(Dossier& dossier, v1::Candidate& candidate) {
 }
 
 void Rebuild(Dossier& dossier) {
+  for (const stored::Approach& closed : dossier.journal().BestApproaches(dossier.id(), false)) {
+    if (closed.approach().state() == v1::APPROACH_STATE_USED_UP)
+      dossier.memory().NoteUsedUp(closed.approach(), 0, -1);
+  }
   dossier.journal().ForgetApproaches(dossier.id());
   v1::ApproachCounts& counts = *dossier.mutable_summary().mutable_approaches();
   counts.Clear();

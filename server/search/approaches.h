@@ -2,8 +2,8 @@
 
 #include "server/search/dossier.h"
 
-// Keeps the stored approaches, and the summary's counts of them, in step with the settled
-// candidates.
+// Keeps the stored approaches, the summary's counts of them and the lessons on those that are used
+// up in step with the settled candidates.
 namespace coppice::approaches {
 
 // Before the candidate is stored as settled: sets `repeats_approach`. Returns whether that closed

@@ -5,7 +5,6 @@
 #include "base/failure.h"
 #include "base/problem/cascade.h"
 #include "server/search/finalists.h"
-#include "server/search/scoreboard.h"
 
 namespace coppice {
 
@@ -72,10 +71,8 @@ void Auditor::Record(const stored::Task& task, const v1::Verdict& verdict) {
   } else {
     audit.add_passed_stages(stage.name());
   }
-  dossier_.Restate(candidate);
+  history_.Change(candidate, CandidateHistory::Cause::kAudit);
   NoteResult(dossier_, stage, !verdict.has_failure());
-  if (verdict.has_failure() || !AuditStageDue(dossier_.problem, candidate))
-    scoreboard::Audited(dossier_, candidate);
 }
 
 }  // namespace coppice

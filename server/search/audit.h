@@ -3,16 +3,16 @@
 #include <string>
 
 #include "server/search/finding.h"
-#include "server/search/task_board.h"
+#include "server/search/history.h"
 
 namespace coppice {
 
 // Puts the finalists of a search that is about to end through its holdouts, and through the stages
-// that they skipped. It knows neither the tree nor the memory, so nothing that it finds reaches
-// them.
+// that they skipped. Nothing that it finds reaches the policy or the memory.
 class Auditor {
  public:
-  Auditor(Dossier& dossier, TaskBoard& tasks) : dossier_(dossier), tasks_(tasks) {}
+  Auditor(Dossier& dossier, TaskBoard& tasks, CandidateHistory& history)
+      : dossier_(dossier), tasks_(tasks), history_(history) {}
 
   bool HasStages() const;
   bool IsBusy() const { return tasks_.Of(v1::TASK_KIND_AUDIT).open > 0; }
@@ -30,6 +30,7 @@ class Auditor {
 
   Dossier& dossier_;
   TaskBoard& tasks_;
+  CandidateHistory& history_;
 };
 
 }  // namespace coppice

@@ -12,10 +12,6 @@ void Dossier::Emit(v1::Event event) {
   dirty = true;
 }
 
-void Dossier::Restate(const v1::Candidate& settled) const {
-  journal().AmendCandidate(id(), settled, PlaceOf(settled));
-}
-
 storage::Standing Dossier::PlaceOf(const v1::Candidate& candidate) const {
   if (!candidate.has_score()) return {};
   const Fitness fitness = FitnessOf(problem.objective(), candidate);

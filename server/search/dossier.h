@@ -38,8 +38,6 @@ struct Dossier {
 
   // Adds the problem's name and the time, and stores the event with the change that it tells of.
   void Emit(v1::Event event);
-  // Stores a settled candidate that has changed. It keeps its place in the order of settling.
-  void Restate(const v1::Candidate& settled) const;
   // Its `settled` is left at 0.
   storage::Standing PlaceOf(const v1::Candidate& candidate) const;
   int64_t NewTrialId() {

@@ -4,7 +4,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/problem/cascade.h"
-#include "server/search/scoreboard.h"
 #include "server/selection/ratings.h"
 
 namespace coppice {
@@ -112,8 +111,7 @@ void Ladder::EndMatch(stored::Placement& placement) {
     after.set_score(before.score() - shift);
     (*after.mutable_metrics())[dossier_.problem.objective().metric()] = after.score();
     after.set_matches(before.matches() + 1);
-    dossier_.Restate(after);
-    scoreboard::Amended(dossier_, before, after);
+    history_.Change(after, CandidateHistory::Cause::kMatch);
   }
   placement.clear_judgements();
   placement.clear_wins();

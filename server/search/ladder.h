@@ -1,8 +1,8 @@
 #pragma once
 
 #include "server/search/finding.h"
+#include "server/search/history.h"
 #include "server/search/neighbours.h"
-#include "server/search/task_board.h"
 
 namespace coppice {
 
@@ -13,8 +13,8 @@ inline constexpr char kLostMatch[] = "A judge preferred another: ";
 // for one judgement at a time.
 class Ladder {
  public:
-  Ladder(Dossier& dossier, TaskBoard& tasks, Neighbours& neighbours)
-      : dossier_(dossier), tasks_(tasks), neighbours_(neighbours) {}
+  Ladder(Dossier& dossier, TaskBoard& tasks, CandidateHistory& history, Neighbours& neighbours)
+      : dossier_(dossier), tasks_(tasks), history_(history), neighbours_(neighbours) {}
 
   // Each of these sets the task's next question, and returns false once there is none and its
   // rating stands.
@@ -32,6 +32,7 @@ class Ladder {
 
   Dossier& dossier_;
   TaskBoard& tasks_;
+  CandidateHistory& history_;
   Neighbours& neighbours_;
 };
 

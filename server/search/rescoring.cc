@@ -1,25 +1,32 @@
 #include "server/search/rescoring.h"
 
+#include "base/enums.h"
 #include "base/failure.h"
+#include "base/patch/gate.h"
 #include "base/problem/cascade.h"
 #include "base/problem/changes.h"
+#include "base/signals/signal.h"
+#include "server/gates/gate.h"
 #include "server/search/scoreboard.h"
 
 namespace coppice {
 namespace {
 
-void Unlearn(const Dossier& dossier) {
+// Takes back what the verdicts that no longer count had ruled out.
+void ForgetRuledOut(const v1::Problem& before, Dossier& dossier, bool same_round) {
+  const int64_t version = dossier.progress.verifier_version();
+  const int round = RoundStage(before);
+  const int64_t rounds_since = same_round || round < 0
+                                   ? version + 1
+                                   : dossier.ProgressOf(before.stages(round)).since_version();
+  Memory memory(dossier.journal(), dossier.id(), before);
   for (int64_t id = 1; id <= dossier.progress.last_candidate_id(); ++id) {
     for (const v1::Verdict& verdict : dossier.journal().GetVerdicts(dossier.id(), id)) {
-      if (verdict.kind() == v1::TASK_KIND_VERIFY &&
-          verdict.verifier_version() == dossier.progress.verifier_version())
-        dossier.memory().NoteRuledOut(verdict, id, -1);
+      if ((verdict.kind() == v1::TASK_KIND_VERIFY && verdict.verifier_version() == version) ||
+          (verdict.kind() == v1::TASK_KIND_ROUND && verdict.verifier_version() >= rounds_since))
+        memory.NoteRuledOut(verdict, id, -1);
     }
   }
-  dossier.journal().Replay(dossier.id(), [&](v1::Candidate candidate) {
-    if (!ComesFromAnswer(candidate.failure().kind()))
-      dossier.memory().Unlearn(BeforeAudit(std::move(candidate)));
-  });
 }
 
 // By name, and by all that can change what it finds.
@@ -39,16 +46,41 @@ void RenewStages(const v1::Problem& before, Dossier& dossier) {
     dossier.ProgressOf(stage).set_since_version(IsAsItWas(before, stage)
                                                     ? old[stage.name()].since_version()
                                                     : dossier.progress.verifier_version());
-  const int round = RoundStage(dossier.problem);
-  if (round >= 0 && IsAsItWas(before, dossier.problem.stages(round))) return;
-  dossier.progress.clear_round();
-  dossier.mutable_summary().clear_rounds();
+}
+
+// What the gates of the present problem hold against a candidate that has a content.
+std::optional<v1::Failure> GateFailure(const v1::Problem& before, const Dossier& dossier,
+                                       const v1::Candidate& candidate) {
+  storage::Journal& journal = dossier.journal();
+  const v1::Problem& problem = dossier.problem;
+  const std::string content = journal.GetContent(dossier.id(), candidate.id());
+  // An imported candidate was not held to its parent's markers, and looks like any submitted one.
+  const bool by_parent = candidate.origin() == v1::ORIGIN_GENERATED ||
+                         candidate.failure().kind() == v1::FAILURE_KIND_OUTSIDE_BLOCK ||
+                         before.candidate().ignore_markers();
+  std::optional<std::string> parent;
+  if (by_parent && !candidate.parent_ids().empty())
+    parent = journal.GetContent(dossier.id(), candidate.parent_ids(0));
+  std::optional<v1::Failure> failure = RunGates({problem, content, parent});
+  if (!failure && problem.candidate().kind() == v1::CANDIDATE_KIND_PATCH)
+    failure = CheckPatch(problem, content, [&](const v1::File& file) {
+                return journal.WholeBlob(file.hash());
+              }).failure;
+  if (!failure || IsWaived(candidate, Word(failure->kind()))) return std::nullopt;
+  // A patch that no longer applies fails in its first stage, which a later rescoring tries again.
+  if (!IsLiftableGate(failure->kind()))
+    return IsLiftableGate(candidate.failure().kind()) ? std::optional(candidate.failure())
+                                                      : std::nullopt;
+  Distil(*failure);
+  return failure;
 }
 
 v1::Candidate Unverified(const v1::Candidate& verified, bool keeps_measurement) {
   v1::Candidate candidate = verified;
   if (verified.status() != v1::CANDIDATE_STATUS_PENDING)
     *candidate.mutable_previous() = StandingOf(BeforeAudit(verified));
+  candidate.set_status(v1::CANDIDATE_STATUS_PENDING);
+  candidate.clear_veto();
   if (!keeps_measurement) candidate.clear_measurement();
   candidate.clear_score();
   candidate.clear_metrics();
@@ -71,46 +103,60 @@ v1::Candidate Unverified(const v1::Candidate& verified, bool keeps_measurement) 
   return candidate;
 }
 
+// How a candidate stands before the new stages have seen it. Nothing if that is as it stood.
+std::optional<v1::Candidate> Renewed(const v1::Problem& before, const Dossier& dossier,
+                                     const v1::Candidate& old) {
+  const bool same_text = old.duplicate_of() != 0 && old.equivalence_key().empty();
+  if (same_text || !IsWhole(old)) return std::nullopt;
+  const bool same_round = dossier.progress.has_round();
+  if (same_round && old.failure().stage() == before.stages(RoundStage(before)).name()) {
+    v1::Candidate failed = old;
+    failed.clear_metrics();
+    return failed;
+  }
+  v1::Candidate candidate = Unverified(old, same_round);
+  if (auto failure = GateFailure(before, dossier, old)) {
+    if (failure->signature() == old.failure().signature()) return std::nullopt;
+    candidate.set_status(v1::CANDIDATE_STATUS_FAILED);
+    *candidate.mutable_failure() = *std::move(failure);
+  }
+  // It is verified only if the veto is lifted.
+  if (old.has_veto()) ImposeVeto(old.veto().decision_id(), old.veto().descendants(), candidate);
+  dossier.journal().ReplaceArtifacts(dossier.id(), old.id(), {});
+  return candidate;
+}
+
 }  // namespace
 
-void Rescore(const v1::Problem& before, Dossier& dossier, TaskBoard& tasks, Tree& tree) {
+void Rescore(const v1::Problem& before, Dossier& dossier, TaskBoard& tasks,
+             CandidateHistory& history, Tree& tree) {
   const int round = RoundStage(dossier.problem);
-  const int old_round = RoundStage(before);
-  Unlearn(dossier);
+  const bool same_round = round >= 0 && IsAsItWas(before, dossier.problem.stages(round));
+  ForgetRuledOut(before, dossier, same_round);
   dossier.progress.set_verifier_version(dossier.progress.verifier_version() + 1);
   RenewStages(before, dossier);
-  const bool same_round = dossier.progress.has_round();
+  if (!same_round) {
+    dossier.progress.clear_round();
+    dossier.mutable_summary().clear_rounds();
+  }
   // A person may be at work on a round.
   tasks.CloseAll([&](const stored::Task& task) {
     return !IsGeneration(task) &&
-           !(task.kind() == v1::TASK_KIND_ROUND && same_round && round == old_round);
+           !(task.kind() == v1::TASK_KIND_ROUND && same_round && round == RoundStage(before));
   });
   scoreboard::Reset(dossier);
   dossier.journal().ForgetKeys(dossier.id());
-  std::vector<Comeback> comebacks;
-  for (int64_t id = 1; id <= dossier.progress.last_candidate_id(); ++id) {
-    const v1::Candidate candidate = dossier.candidate(id);
-    const bool same_text = candidate.duplicate_of() != 0 && candidate.equivalence_key().empty();
-    if (same_text || ComesFromAnswer(candidate.failure().kind())) continue;
-    if (same_round && candidate.failure().stage() == dossier.problem.stages(round).name()) {
-      dossier.memory().Learn(candidate, "");
-      continue;
+  std::vector<v1::Candidate> pending;
+  history.Rescore(before, [&] {
+    for (int64_t id = 1; id <= dossier.progress.last_candidate_id(); ++id) {
+      std::optional<v1::Candidate> renewed = Renewed(before, dossier, dossier.candidate(id));
+      if (!renewed) continue;
+      history.Change(*renewed, CandidateHistory::Cause::kAmendment);
+      if (renewed->status() == v1::CANDIDATE_STATUS_PENDING) pending.push_back(*std::move(renewed));
     }
-    v1::Candidate cleared = Unverified(candidate, same_round);
-    dossier.journal().ReplaceArtifacts(dossier.id(), id, {});
-    if (!candidate.has_veto()) {
-      comebacks.push_back({candidate, std::move(cleared)});
-      continue;
-    }
-    // It is verified only if the veto is lifted.
-    cleared.set_status(v1::CANDIDATE_STATUS_VETOED);
-    *cleared.mutable_veto()->mutable_before() = {};
-    cleared.mutable_veto()->mutable_before()->set_status(v1::CANDIDATE_STATUS_PENDING);
-    dossier.Restate(cleared);
-    scoreboard::Amended(dossier, candidate, cleared);
-  }
-  tree.Reopen(std::move(comebacks));
-  tree.Forgive();
+  });
+  for (v1::Candidate& candidate : pending) tree.MoveOn(candidate, -1);
+  history.Forgive();
 }
 
 }  // namespace coppice

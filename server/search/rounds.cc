@@ -7,13 +7,10 @@
 #include "base/problem/cascade.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "server/search/finalists.h"
-#include "server/search/scoreboard.h"
 
 namespace coppice {
 namespace {
 
-constexpr int kLeaders = 2;
 constexpr size_t kBytesOfEach = 600;
 
 }  // namespace
@@ -85,8 +82,7 @@ void Rounds::Judge(const stored::Task& task, Finding finding) {
   finding.Store(dossier_, task);
   NoteResult(dossier_, stage, !verdict.has_failure());
   dossier_.memory().NoteRuledOut(verdict, task.candidate_id());
-  const v1::Candidate before = dossier_.candidate(task.candidate_id());
-  v1::Candidate after = before;
+  v1::Candidate after = dossier_.candidate(task.candidate_id());
   v1::Measurement& measurement = *after.mutable_measurement();
   if (measurement.round() == 0) measurement.set_round(dossier_.summary().rounds().started());
   measurement.set_feedback(HeadAndTail(verdict.feedback(), kMaxMessageBytes));
@@ -96,27 +92,14 @@ void Rounds::Judge(const stored::Task& task, Finding finding) {
           : stage.round().by().metric();
   if (verdict.metrics().contains(metric)) measurement.set_score(verdict.metrics().at(metric));
   if (verdict.has_failure()) {
+    // It is pending while a rescoring is under way, and then has only some of its metrics.
+    if (after.status() == v1::CANDIDATE_STATUS_PENDING) after.clear_metrics();
     after.set_status(v1::CANDIDATE_STATUS_FAILED);
     *after.mutable_failure() = verdict.failure();
     after.clear_score();
     after.clear_audit();
   }
-  // It is pending while a rescoring is under way.
-  if (before.status() != v1::CANDIDATE_STATUS_PENDING) {
-    tree_.Amend(before, std::move(after));
-  } else if (verdict.has_failure()) {
-    tree_.Halt(std::move(after));
-  } else {
-    dossier_.journal().UpdateCandidate(dossier_.id(), after, std::nullopt);
-  }
-  scoreboard::Unseat(dossier_);
-  tree_.Rethink();
-  auto& leaders = *dossier_.progress.mutable_round()->mutable_leader_ids();
-  leaders.Clear();
-  for (const v1::Candidate& each :
-       MeasuredCandidates(dossier_.journal(), dossier_.progress, dossier_.problem)) {
-    if (leaders.size() < kLeaders) leaders.Add(each.id());
-  }
+  history_.Change(after, CandidateHistory::Cause::kAmendment);
 }
 
 std::optional<v1::Document> RoundResults(storage::Reader& reader, const stored::Progress& progress,

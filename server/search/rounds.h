@@ -1,14 +1,15 @@
 #pragma once
 
-#include "server/search/tree.h"
+#include "server/search/finding.h"
+#include "server/search/history.h"
 
 namespace coppice {
 
 // Sends the best few of each round through the stage that has one.
 class Rounds {
  public:
-  Rounds(Dossier& dossier, TaskBoard& tasks, Tree& tree)
-      : dossier_(dossier), tasks_(tasks), tree_(tree) {}
+  Rounds(Dossier& dossier, TaskBoard& tasks, CandidateHistory& history)
+      : dossier_(dossier), tasks_(tasks), history_(history) {}
 
   // Whether generation must wait.
   bool Holds() const;
@@ -28,7 +29,7 @@ class Rounds {
 
   Dossier& dossier_;
   TaskBoard& tasks_;
-  Tree& tree_;
+  CandidateHistory& history_;
 };
 
 // What the rounds have found, for generators and judges. Nothing before the first result.

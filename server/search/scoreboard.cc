@@ -227,6 +227,7 @@ void Settled(Dossier& dossier, const v1::Candidate& candidate) {
 
 void Audited(Dossier& dossier, const v1::Candidate& candidate) {
   const v1::Audit& audit = candidate.audit();
+  if (!audit.has_failure() && AuditStageDue(dossier.problem, candidate)) return;
   v1::Audits& audits = *dossier.mutable_summary().mutable_audits();
   if (audit.has_holdout_score()) {
     audits.set_scored(audits.scored() + 1);

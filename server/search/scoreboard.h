@@ -18,7 +18,8 @@ Point& AddThinning(google::protobuf::RepeatedPtrField<Point>& series) {
 // For a new candidate, which is pending at first.
 void Arrived(Dossier& dossier, const v1::Candidate& candidate);
 void Settled(Dossier& dossier, const v1::Candidate& candidate);
-// When its audit has ended, and it is stored so. If the best is vetoed, the next takes its place.
+// After a stage of its audit, once it is stored so. If the best is vetoed, the next takes its
+// place.
 void Audited(Dossier& dossier, const v1::Candidate& candidate);
 
 // Forgets all that came from scores, and renews the warnings about the problem itself.

@@ -35,11 +35,12 @@ Search::Search(World& world, const stored::Progress& progress)
     : dossier_{world, progress,
                world.journal.GetProblem(progress.problem_id(), progress.revision())},
       tasks_(dossier_),
-      tree_(dossier_, tasks_),
-      amender_(dossier_, tree_),
+      history_(dossier_, tasks_),
+      tree_(dossier_, tasks_, history_),
+      amender_(dossier_, history_, tree_),
       baselines_(dossier_, tasks_),
-      rounds_(dossier_, tasks_, tree_),
-      auditor_(dossier_, tasks_),
+      rounds_(dossier_, tasks_, history_),
+      auditor_(dossier_, tasks_, history_),
       ledger_(dossier_),
       selections_(dossier_, tasks_, auditor_, ledger_, tree_.neighbours()),
       stop_rules_(dossier_, tasks_, tree_, ledger_),
@@ -222,6 +223,7 @@ void Search::RecordFault(const stored::Lease& lease, const v1::Fault& fault) {
 void Search::Review() {
   const absl::Time now = dossier_.world.now;
   amender_.RevokeWaivers();
+  history_.CatchUp();
   selections_.Advance();
   if (!IsRunning()) return;
   v1::Summary& summary = *dossier_.progress.mutable_summary();
@@ -239,6 +241,7 @@ void Search::Review() {
 }
 
 std::optional<Ending> Search::Over() {
+  history_.CatchUp();
   std::optional<Ending> ending = stop_rules_.Check();
   // A verification in flight may yet change who is to be audited.
   if (!ending || (auditor_.HasStages() && tasks_.verifications().held > 0)) return std::nullopt;
@@ -258,6 +261,7 @@ std::optional<Ending> Search::Over() {
 
 bool Search::Conclude() {
   do {
+    history_.CatchUp();
     if (tasks_.FindUrgent([](const stored::Task& task) { return task.selection_id() == 0; }) !=
         nullptr)
       return false;
@@ -355,6 +359,7 @@ void Search::RefreshSummary() {
 }
 
 void Search::Flush(bool closing) {
+  history_.CatchUp();
   const World& world = dossier_.world;
   const bool clock_due = closing || (dossier_.problem.budget().has_time() &&
                                      world.now >= flushed_at_ + kClockFlushInterval);

@@ -82,6 +82,7 @@ class Search {
   absl::StatusOr<v1::Decision> Decide(v1::Decision decision, Entry entry = {});
 
   Memory memory() const { return dossier_.memory(); }
+  const Strategy& strategy() { return history_.strategy(); }
 
   // Counts the time that has passed, and finishes the search if it is over.
   void Review();
@@ -141,6 +142,7 @@ class Search {
 
   Dossier dossier_;
   TaskBoard tasks_;
+  CandidateHistory history_;
   Tree tree_;
   Amender amender_;
   Baselines baselines_;

@@ -16,6 +16,7 @@ namespace coppice {
 absl::StatusOr<v1::Decision> Search::Decide(v1::Decision decision, Entry entry) {
   decision = Numbered(std::move(decision));
   RETURN_IF_ERROR(CarryOut(decision, std::move(entry)));
+  history_.CatchUp();
   decision.clear_content();
   Minute(decision);
   if (decision.kind() == v1::DECISION_KIND_APPROVE ||
@@ -91,6 +92,7 @@ bool Search::Correct(const v1::Decision& decision) {
   }
   (*finding.verdict.mutable_metrics())[metric] = decision.score();
   finding.verdict.set_worker(decision.who());
+  if (measured) finding.verdict.clear_failure();
   *finding.verdict.mutable_create_time() = decision.create_time();
   const stored::Task task =
       StageTask(problem, measured ? v1::TASK_KIND_ROUND : v1::TASK_KIND_VERIFY, index, before.id());
@@ -101,9 +103,8 @@ bool Search::Correct(const v1::Decision& decision) {
   finding.Store(dossier_, task);
   v1::Candidate after = before;
   after.set_score((*after.mutable_metrics())[metric] = decision.score());
-  tree_.Amend(before, std::move(after));
-  scoreboard::Unseat(dossier_);
-  tree_.Rethink();
+  memory().NoteRuledOut(finding.verdict, before.id());
+  history_.Change(after, CandidateHistory::Cause::kAmendment);
   return true;
 }
 

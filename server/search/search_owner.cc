@@ -166,18 +166,18 @@ void Search::Install(v1::Problem problem, const std::vector<std::string>& change
       tree_.EndExpansion(task);
   }
   if (rescored) {
-    Rescore(before, dossier_, tasks_, tree_);
+    Rescore(before, dossier_, tasks_, history_, tree_);
     baselines_.Begin();
     Describe(dossier_.problem, dossier_.mutable_summary());
   } else if (!only_budget) {
     if (ChangesTheChoice(before.selection(), dossier_.problem.selection()))
       scoreboard::Unseat(dossier_);
-    tree_.Rethink();
+    history_.SettingsChanged();
   }
   // An owner who changes anything wants it tried again.
   if (IsFinished() && dossier_.summary().convergence().diverged() &&
       dossier_.summary().stop_reason() != v1::STOP_REASON_BUDGET)
-    tree_.Forgive();
+    history_.Forgive();
 }
 
 absl::Status Search::Pause(const std::string& message) {

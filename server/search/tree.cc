@@ -1,19 +1,17 @@
 #include "server/search/tree.h"
 
-#include <vector>
-
 #include "base/failure.h"
 #include "base/problem/cascade.h"
 #include "base/signals/signal.h"
 #include "base/times.h"
-#include "server/search/approaches.h"
 #include "server/search/favourites.h"
-#include "server/search/leaps.h"
 #include "server/search/scoreboard.h"
 
 namespace coppice {
 
 namespace {
+
+constexpr auto kStage = CandidateHistory::Cause::kStage;
 
 void InheritVeto(const Dossier& dossier, v1::Candidate& candidate) {
   if (dossier.progress.last_decision_id() == 0) return;
@@ -28,32 +26,31 @@ void InheritVeto(const Dossier& dossier, v1::Candidate& candidate) {
 
 }  // namespace
 
-Tree::Tree(Dossier& dossier, TaskBoard& tasks)
+Tree::Tree(Dossier& dossier, TaskBoard& tasks, CandidateHistory& history)
     : dossier_(dossier),
       tasks_(tasks),
+      history_(history),
       neighbours_(dossier),
-      ladder_(dossier, tasks, neighbours_),
-      alarm_(dossier) {
-  Replay();
-}
+      ladder_(dossier, tasks, history, neighbours_) {}
 
 const stored::Task& Tree::Expand(const v1::Generator& generator, const Turn& turn) {
   scoreboard::Unseat(dossier_);
+  Chooser& chooser = history_.strategy().chooser();
   stored::Task task;
   task.set_kind(v1::TASK_KIND_GENERATE);
   if (generator.has_manual()) *task.mutable_manual() = generator.manual();
-  v1::Expansion& expansion = *task.mutable_expansion() = strategy_->chooser().Next(
-      turn, [&](int64_t a, int64_t b) { return neighbours_.LikenessOf(a, b); });
-  Favour(dossier_.progress, strategy_->chooser().history(), expansion);
+  v1::Expansion& expansion = *task.mutable_expansion() =
+      chooser.Next(turn, [&](int64_t a, int64_t b) { return neighbours_.LikenessOf(a, b); });
+  Favour(dossier_.progress, chooser.history(), expansion);
   expansion.set_generator(generator.name());
   if (expansion.parent_ids().empty() && dossier_.progress.scaffold_id() != 0)
     expansion.add_parent_ids(dossier_.progress.scaffold_id());
-  strategy_->chooser().Start(expansion);
+  chooser.Start(expansion);
   return tasks_.Post(task);
 }
 
 void Tree::EndExpansion(const stored::Task& task) {
-  if (tasks_.Close(task.id())) strategy_->chooser().Stop(task.expansion());
+  if (tasks_.Close(task.id())) history_.EndExpansion(task.expansion());
 }
 
 v1::Candidate Tree::Admit(Entry entry) {
@@ -75,16 +72,13 @@ v1::Candidate Tree::Admit(Entry entry) {
 
   InheritVeto(dossier_, candidate);
   neighbours_.Place(entry);
-  journal.AddCandidate(dossier_.id(), candidate, entry.fingerprint, entry.sketch, entry.content,
-                       entry.transcript);
-  scoreboard::Arrived(dossier_, candidate);
-  strategy_->chooser().Start(candidate.expansion());
+  history_.Add(entry);
   if (candidate.status() == v1::CANDIDATE_STATUS_PENDING) {
     // One that was imported with its score has no stage left.
     const bool scored = candidate.metrics().contains(dossier_.problem.objective().metric());
     MoveOn(candidate, scored ? dossier_.problem.stages_size() - 1 : -1);
   } else {
-    Settle(candidate);
+    history_.Change(candidate, kStage);
   }
   return std::move(candidate);
 }
@@ -98,7 +92,6 @@ void Tree::Judge(const stored::Task& task, Finding finding) {
 void Tree::Judge(const stored::Task& task, const Judgement& judgement) {
   stored::Task next = task;
   const bool goes_on = ladder_.Record(judgement, next);
-  if (next.placement().judgements() == 0) Rethink();
   if (goes_on) return tasks_.Replace(next);
   tasks_.Close(task.id());
   v1::Candidate candidate = dossier_.candidate(task.candidate_id());
@@ -136,7 +129,7 @@ void Tree::Apply(const stored::Task& task, Finding finding, v1::Candidate& candi
   if (candidate.status() == v1::CANDIDATE_STATUS_PENDING) {
     MoveOn(candidate, task.stage(), finding.change);
   } else {
-    Settle(candidate, finding.change);
+    history_.Change(candidate, kStage, finding.change);
   }
 }
 
@@ -148,76 +141,24 @@ void Tree::SetAside(const stored::Task& task, const std::string& why) {
   Distil(*candidate.mutable_failure());
   // It was never judged, so an owner may submit it again.
   dossier_.journal().ForgetFingerprint(dossier_.id(), candidate.id());
-  Settle(candidate);
+  history_.Change(candidate, kStage);
 }
 
-void Tree::Halt(v1::Candidate candidate) {
-  tasks_.CloseAll([&](const stored::Task& task) { return task.candidate_id() == candidate.id(); });
-  Settle(candidate);
-}
-
-void Tree::Amend(const v1::Candidate& before, v1::Candidate after) {
-  if (!BeforeAudit(after).has_score()) after.clear_gained();
-  dossier_.memory().Unlearn(BeforeAudit(before));
-  dossier_.Restate(after);
-  dossier_.memory().Learn(BeforeAudit(after), "");
-  scoreboard::Amended(dossier_, before, after);
-  if (after.has_score()) return;
-  tasks_.CloseAll([&](const stored::Task& task) { return task.candidate_id() == after.id(); });
-}
-
-// All leave the history before any can settle, so that the policy sees none of them twice.
-void Tree::Reopen(std::vector<Comeback> comebacks) {
-  for (Comeback& comeback : comebacks) {
-    scoreboard::Reopened(dossier_, comeback.before);
-    comeback.after.set_status(v1::CANDIDATE_STATUS_PENDING);
-    dossier_.journal().UpdateCandidate(dossier_.id(), comeback.after, std::nullopt);
-  }
-  Rethink();
-  for (Comeback& comeback : comebacks) {
-    strategy_->chooser().Start(comeback.after.expansion());
-    MoveOn(comeback.after, comeback.stage);
-  }
-}
-
-void Tree::Rethink() {
-  scoreboard::Rerank(dossier_);
-  approaches::Rebuild(dossier_);
-  Replay();
-}
-
-void Tree::Replay() {
-  storage::Journal& journal = dossier_.journal();
-  strategy_.emplace(journal, dossier_.progress, dossier_.problem);
-  for (const stored::Task& task : tasks_.All()) {
-    if (IsGeneration(task)) strategy_->chooser().Start(task.expansion());
-    if (task.kind() == v1::TASK_KIND_VERIFY)
-      strategy_->chooser().Start(dossier_.candidate(task.candidate_id()).expansion());
-  }
-}
-
-void Tree::Forgive() {
-  dossier_.progress.set_forgiven_through(dossier_.progress.last_candidate_id());
-  Replay();
-  alarm_.Update(strategy_->Diagnose());
-}
-
-void Tree::MoveOn(v1::Candidate& candidate, int after, const std::string& change) {
+void Tree::MoveOn(v1::Candidate& candidate, int after, const std::string& diff) {
   const v1::Problem& problem = dossier_.problem;
   int next = NextStage(problem, after);
   for (; next >= 0 && !IsDue(problem.stages(next), candidate); next = NextStage(problem, next))
     candidate.add_skipped_stages(problem.stages(next).name());
   if (next < 0) {
     MarkPassed(problem, candidate);
-    return Settle(candidate, change);
+    return history_.Change(candidate, kStage, diff);
   }
   stored::Task task = StageTask(problem, v1::TASK_KIND_VERIFY, next, candidate.id());
   if (problem.stages(next).has_tournament() && !ladder_.Enter(candidate, task))
     return Place(task, candidate);
   if (auto earlier = EarlierFinding(dossier_, task))
     return Apply(task, *std::move(earlier), candidate);
-  if (after >= 0 || !candidate.skipped_stages().empty())
-    dossier_.journal().UpdateCandidate(dossier_.id(), candidate, std::nullopt);
+  if (after >= 0 || !candidate.skipped_stages().empty()) history_.Change(candidate, kStage);
   task.set_urgent(!candidate.waivers().empty());
   task.set_repair(candidate.expansion().operator_() == v1::OPERATOR_REPAIR ||
                   (candidate.origin() == v1::ORIGIN_SUBMITTED && !candidate.parent_ids().empty()));
@@ -235,49 +176,7 @@ bool Tree::IsDue(const v1::Stage& stage, const v1::Candidate& candidate) {
   v1::Candidate passed = candidate;
   MarkPassed(dossier_.problem, passed);
   return FitnessOf(dossier_.problem.objective(), passed) >
-         strategy_->chooser().history().best().fitness;
-}
-
-void Tree::Settle(v1::Candidate& candidate, const std::string& change) {
-  storage::Standing standing = dossier_.PlaceOf(candidate);
-  standing.settled = dossier_.progress.last_settled() + 1;
-  dossier_.progress.set_last_settled(standing.settled);
-  if (candidate.has_score()) {
-    candidate.set_gained(strategy_->IsGain(candidate));
-    WatchForLeap(dossier_, candidate);
-  }
-  const bool changed_approach = approaches::Settled(dossier_, candidate);
-  dossier_.journal().UpdateCandidate(dossier_.id(), candidate, standing);
-  scoreboard::Settled(dossier_, candidate);
-  Learn(candidate, change);
-  if (changed_approach) {
-    // Its earlier candidates cease to be parents, or become so again.
-    Replay();
-  } else {
-    strategy_->chooser().Stop(candidate.expansion());
-    strategy_->Observe(candidate);
-  }
-  alarm_.Update(strategy_->Diagnose());
-  alarm_.Settled(candidate);
-}
-
-void Tree::Learn(const v1::Candidate& settled, const std::string& change) {
-  Memory memory = dossier_.memory();
-  const bool learnt = memory.Learn(settled, change);
-  if (dossier_.problem.memory().has_advice()) {
-    stored::AdviceProgress& advice = *dossier_.progress.mutable_advice();
-    advice.set_settled(advice.settled() + 1);
-    advice.set_learnt(advice.learnt() || learnt);
-  }
-  if (!settled.has_score() || settled.id() > dossier_.progress.rescored_through()) return;
-  for (const v1::Verdict& verdict : dossier_.journal().GetVerdicts(dossier_.id(), settled.id())) {
-    const v1::Failure& failure = verdict.failure();
-    if (verdict.verifier_version() + 1 != dossier_.progress.verifier_version() ||
-        verdict.kind() != v1::TASK_KIND_VERIFY)
-      continue;
-    for (const std::string& test : failure.signal().failing_tests())
-      memory.Note(v1::LESSON_KIND_MISJUDGING_TEST, test, settled.id());
-  }
+         strategy().chooser().history().best().fitness;
 }
 
 }  // namespace coppice

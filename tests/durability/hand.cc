@@ -59,6 +59,8 @@ absl::StatusOr<Hand::MaybeLease> Hand::Acquire(Core& core, const v1::AcquireTask
   ASSIGN_OR_RETURN(const MaybeLease lease, core.Acquire(request, "secret"));
   if (!lease) return lease;
   witness_.Renewed(lease->id());
+  metrics_[lease->id()] =
+      core.journal().GetProblem(lease->problem_id(), lease->revision()).objective().metric();
   if (lease->id() <= last_lease) witness_.Count("grants repeated");
   // Its task is new, unless the stored progress has counted it, or this transaction has lost it.
   const stored::Progress progress = core.journal().GetProgress(lease->problem_id());
@@ -147,11 +149,15 @@ v1::ReportResultRequest Hand::ResultOf(const stored::Lease& lease, double usd) {
   } else if (IsGeneration(lease.task())) {
     report.mutable_proposal()->set_content(
         absl::StrCat("x = '", name_, "', ", lease.id(), ", ", requests_));
-  } else if (timeline_.OneIn(6)) {
+    report.mutable_proposal()->set_approach(AnyApproach(timeline_));
+    report.mutable_proposal()->set_idea(absl::StrCat("idea ", lease.id()));
+  } else if (timeline_.OneIn(4)) {
     *report.mutable_verdict()->mutable_failure() =
-        MakeFailure(v1::FAILURE_KIND_INVALID, absl::StrCat("wrong ", timeline_.Between(1, 1000)));
+        MakeFailure(v1::FAILURE_KIND_INVALID, timeline_.OneIn(2) ? "too slow" : "unsorted");
   } else {
-    (*report.mutable_verdict()->mutable_metrics())["score"] =
+    (*report.mutable_verdict()->mutable_metrics())[metrics_[lease.id()]] =
+        static_cast<double>(timeline_.Between(1, 100));
+    (*report.mutable_verdict()->mutable_metrics())["lab"] =
         static_cast<double>(timeline_.Between(1, 100));
   }
   return report;

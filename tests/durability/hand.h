@@ -7,6 +7,12 @@
 
 namespace coppice::durability {
 
+// Labels that differed only in a number would share a failure's signature, and so one lesson.
+inline const char* AnyApproach(Timeline& timeline) {
+  constexpr const char* kApproaches[] = {"greedy", "annealing", "exact"};
+  return kApproaches[timeline.Between(0, 2)];
+}
+
 // A worker with one slot, which keeps to worker_service.proto as far as it lives. It may stall,
 // die, fault or give a task back. Its outbox outlasts it.
 class Hand {
@@ -44,6 +50,8 @@ class Hand {
   const v1::Role role_;
   int life_ = 0;
   v1::AcquireTaskRequest request_;
+  // The objective's, by lease.
+  std::map<int64_t, std::string> metrics_;
   int requests_ = 0;
   absl::Duration pause_;
   MaybeLease lease_;

@@ -1,6 +1,7 @@
 #include "tests/durability/host.h"
 
 #include "server/calls/reports.h"
+#include "tests/durability/rebuild.h"
 
 namespace coppice::durability {
 namespace {
@@ -9,14 +10,17 @@ constexpr int64_t kEndless = std::numeric_limits<int64_t>::max();
 
 // The bugs that are a change to the storage.
 std::string SqlOf(Bug bug) {
-  const auto skip = [](absl::string_view table_and_when) {
-    return absl::StrCat("CREATE TEMP TRIGGER bug BEFORE INSERT ON ", table_and_when,
+  const auto skip = [](absl::string_view change_and_when) {
+    return absl::StrCat("CREATE TEMP TRIGGER bug BEFORE ", change_and_when,
                         " BEGIN SELECT RAISE(IGNORE); END");
   };
   if (bug == Bug::kSkipsSync) return "PRAGMA synchronous = NORMAL";
-  if (bug == Bug::kLosesEvents) return skip("events WHEN (SELECT count(*) FROM leases) % 5 = 0");
-  if (bug == Bug::kForgetsRequests) return skip("requests");
-  return bug == Bug::kLosesLedgerRows ? skip("ledger WHEN NEW.lease_id % 5 = 0") : "";
+  if (bug == Bug::kLosesEvents)
+    return skip("INSERT ON events WHEN (SELECT count(*) FROM leases) % 5 = 0");
+  if (bug == Bug::kForgetsRequests) return skip("INSERT ON requests");
+  if (bug == Bug::kKeepsLessons) return skip("UPDATE ON lessons WHEN NEW.weight < OLD.weight");
+  if (bug == Bug::kKeepsApproaches) return skip("DELETE ON approaches");
+  return bug == Bug::kLosesLedgerRows ? skip("INSERT ON ledger WHEN NEW.lease_id % 5 = 0") : "";
 }
 
 }  // namespace
@@ -71,11 +75,33 @@ void Host::Commit() {
   if (status.ok()) {
     last_commit_ = now();
     Inspect([&](storage::Reader& reader) { witness_.AfterCommit(reader, loads, now()); });
+    CheckDerived();
   } else {
     core_.reset();
   }
   if (disk_.halted()) return Crash();
   for (const Job& job : group) job.reply(status);
+}
+
+void Host::CheckDerived() {
+  // A rebuild needs room to write.
+  if (full_) return;
+  const FaultyDisk::Calm calm(disk_);
+  storage::Journal& journal = database_->journal();
+  if (std::exchange(checked_cursor_, journal.Cursor()) == journal.Cursor()) return;
+  std::vector<stored::Progress> problems;
+  journal.VisitProgress(0, [&](const stored::Progress& progress) {
+    problems.push_back(progress);
+    return true;
+  });
+  for (const stored::Progress& progress : problems) {
+    auto difference = DifferenceFromRebuild(journal, progress);
+    // A finished search is not kept in memory.
+    if (!difference && progress.summary().state() != v1::PROBLEM_STATE_FINISHED)
+      difference =
+          DifferenceInPolicy(journal, *core_->Find(progress.summary().name()).value(), progress);
+    witness_.Require(Checker::kDerived, !difference, difference.value_or(""));
+  }
 }
 
 void Host::LoadCore() {

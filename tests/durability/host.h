@@ -62,6 +62,8 @@ class Host {
   void NoteReply(const absl::Status& status);
   void Take(Job job);
   void Commit();
+  // After each commit that has an event.
+  void CheckDerived();
   void LoadCore();
   void Start();
   void Crash();
@@ -79,6 +81,7 @@ class Host {
   absl::Duration skew_;
   absl::Time last_commit_;
   bool full_ = false;
+  int64_t checked_cursor_ = 0;
 };
 
 }  // namespace coppice::durability

@@ -2,10 +2,12 @@
 
 #include <google/protobuf/text_format.h>
 
+#include "base/enums.h"
 #include "base/problem/defaults.h"
 #include "server/calls/once.h"
 #include "server/calls/queries.h"
 #include "server/policies/policy.h"
+#include "tests/durability/hand.h"
 
 namespace coppice::durability {
 namespace {
@@ -44,9 +46,14 @@ Submission Owner::Compose(const std::string& name) {
   absl::StrAppend(&text, "search {policy: '",
                   policies[timeline_.Between(0, std::ssize(policies) - 1)], "'} ");
   absl::StrAppend(&text, "budget {candidates: 16 cost_usd: ", timeline_.Between(6, 20), "} ");
-  if (timeline_.OneIn(2)) text += "stages {worker: 'any'} ";
+  if (timeline_.OneIn(2))
+    absl::StrAppend(&text, "stages {worker: 'any' doubtful: ", timeline_.Between(0, 1), "} ");
+  if (timeline_.OneIn(3))
+    text += "stages {worker: 'any' round {size: 4 top: 2 by {metric: 'lab'}}} ";
   if (timeline_.OneIn(2)) text += "stages {worker: 'any' holdout: true} ";
-  text += timeline_.OneIn(2) ? "selection {by {score {}}}" : "selection {by {confirm {}}}";
+  if (timeline_.OneIn(3)) text += "approaches {patience: 2} ";
+  absl::StrAppend(&text, "selection {sign_off: ", timeline_.OneIn(4) ? 1 : 0, " by {",
+                  timeline_.OneIn(2) ? "score" : "confirm", " {}}}");
   Submission submission = {.fresh_seed = timeline_.Between(1, 1'000'000)};
   if (!google::protobuf::TextFormat::ParseFromString(text, &submission.problem))
     throw std::invalid_argument(text);
@@ -79,23 +86,97 @@ void Owner::Insist(const std::function<absl::StatusOr<Response>(Core&)>& change,
 }
 
 void Owner::Act() {
-  timeline_.After(timeline_.Millis(1000, 8000), [this] { Act(); });
+  timeline_.After(timeline_.Millis(500, 4000), [this] { Act(); });
   const std::string name = problems_[timeline_.Between(0, std::ssize(problems_) - 1)];
-  const auto steer = [&](const std::function<absl::Status(Search&)>& step) {
-    Insist<v1::Summary>([name, step](Core& core) -> absl::StatusOr<v1::Summary> {
-      ASSIGN_OR_RETURN(Search * search, core.Find(name));
-      RETURN_IF_ERROR(step(*search));
-      return search->Summarize();
-    });
-  };
+  if (timeline_.Mishap(2)) return Decide(name);
   if (timeline_.Mishap(3)) return AddCandidate(name);
-  if (timeline_.Mishap(10)) return steer([](Search& search) { return search.Pause("a moment"); });
-  if (!timeline_.Mishap(10)) return steer(&Search::Resume);
-  steer([](Search& search) {
-    v1::Budget more;
-    more.set_cost_usd(search.Summarize().budget().cost_usd() + 2);
-    return search.RaiseBudget(more);
+  if (timeline_.Mishap(6)) return Rescore(name);
+  if (timeline_.Mishap(8)) {
+    return Steer(name, [](Search& search) {
+      v1::SelectionSettings settings;
+      settings.set_finalists(3);
+      v1::Confirm& confirm = *settings.add_by()->mutable_confirm();
+      confirm.set_probes(1);
+      confirm.set_race(2);
+      confirm.set_runs(2);
+      return search.Select(settings).status();
+    });
+  }
+  if (timeline_.Mishap(10))
+    return Steer(name, [](Search& search) { return search.Pause("a moment"); });
+  if (timeline_.Mishap(10)) {
+    return Steer(name, [](Search& search) {
+      v1::Budget more;
+      more.set_cost_usd(search.Summarize().budget().cost_usd() + 2);
+      return search.RaiseBudget(more);
+    });
+  }
+  if (timeline_.OneIn(2)) return Steer(name, &Search::Resume);
+  Steer(name, [](Search& search) {
+    v1::Decision approval;
+    approval.set_kind(v1::DECISION_KIND_APPROVE);
+    return search.Decide(approval).status();
   });
+}
+
+void Owner::Steer(const std::string& problem, const std::function<absl::Status(Search&)>& step) {
+  Insist<v1::Summary>([problem, step](Core& core) -> absl::StatusOr<v1::Summary> {
+    ASSIGN_OR_RETURN(Search * search, core.Find(problem));
+    RETURN_IF_ERROR(step(*search));
+    return search->Summarize();
+  });
+}
+
+// Many are refused, as a user's would be. An overruling goes to a candidate that was stopped.
+void Owner::Decide(const std::string& problem) {
+  constexpr v1::DecisionKind kKinds[] = {v1::DECISION_KIND_VETO,     v1::DECISION_KIND_VETO,
+                                         v1::DECISION_KIND_OVERRULE, v1::DECISION_KIND_OVERRULE,
+                                         v1::DECISION_KIND_OVERRULE, v1::DECISION_KIND_PIN,
+                                         v1::DECISION_KIND_UNPIN,    v1::DECISION_KIND_BAN,
+                                         v1::DECISION_KIND_UNBAN,    v1::DECISION_KIND_REJECT};
+  v1::Decision asked;
+  asked.set_kind(kKinds[timeline_.Between(0, std::ssize(kKinds) - 1)]);
+  asked.set_descendants(timeline_.OneIn(3));
+  asked.set_approach(AnyApproach(timeline_));
+  if (timeline_.OneIn(2)) asked.set_score(static_cast<double>(timeline_.Between(1, 100)));
+  Insist<v1::Decision>(
+      [problem, asked,
+       draw = timeline_.Between(0, 1000)](Core& core) -> absl::StatusOr<v1::Decision> {
+        ASSIGN_OR_RETURN(const stored::Progress progress, core.journal().RequireProgress(problem));
+        std::vector<int64_t> ids;
+        core.journal().VisitCandidates(
+            progress.problem_id(), {}, 0, [&](const v1::Candidate& each) {
+              if (asked.kind() != v1::DECISION_KIND_OVERRULE || !each.has_score())
+                ids.push_back(each.id());
+              return true;
+            });
+        v1::Decision decision = asked;
+        decision.set_candidate_id(ids.empty() ? 1 : ids[draw % ids.size()]);
+        return core.Find(problem).value()->Decide(decision);
+      },
+      [this](const v1::Decision& made) { witness_.Count("decisions to " + Word(made.kind())); });
+}
+
+// With the same problem, another metric, the other goal, or another cap on a candidate's size.
+void Owner::Rescore(const std::string& problem) {
+  Insist<v1::SubmitProblemResponse>(
+      [problem,
+       draw = timeline_.Between(0, 3)](Core& core) -> absl::StatusOr<v1::SubmitProblemResponse> {
+        ASSIGN_OR_RETURN(const stored::Progress progress, core.journal().RequireProgress(problem));
+        Submission submission = {
+            .problem = core.journal().GetProblem(progress.problem_id(), progress.revision()),
+            .reverify = true};
+        v1::Objective& objective = *submission.problem.mutable_objective();
+        v1::CandidateSettings& candidate = *submission.problem.mutable_candidate();
+        if (draw == 1) objective.set_metric(objective.metric() == "score" ? "speed" : "score");
+        if (draw == 2)
+          objective.set_goal(objective.goal() == v1::GOAL_MAXIMIZE ? v1::GOAL_MINIMIZE
+                                                                   : v1::GOAL_MAXIMIZE);
+        if (draw == 3) candidate.set_max_size_bytes(candidate.max_size_bytes() == 0 ? 15 : 0);
+        submission.seeds.push_back(EntryOf(submission.problem, "x = 0", v1::ORIGIN_SEED));
+        return core.Submit(std::move(submission));
+      },
+      [this](const v1::SubmitProblemResponse&) { witness_.Count("rescorings"); });
 }
 
 void Owner::AddCandidate(const std::string& problem) {

@@ -4,8 +4,9 @@
 
 namespace coppice::durability {
 
-// Submits problems and candidates, pauses and resumes, raises budgets, pages through the candidates
-// and follows the events. It repeats each change until it has an answer.
+// Submits problems and candidates, pauses and resumes, raises budgets, makes decisions, rescores,
+// asks for selections, pages through the candidates and follows the events. It repeats each change
+// until it has an answer.
 class Owner {
  public:
   Owner(Timeline& timeline, Host& host, Witness& witness);
@@ -20,6 +21,9 @@ class Owner {
       const std::function<void(const Response&)>& overhear = [](const Response&) {});
   Submission Compose(const std::string& name);
   void Act();
+  void Steer(const std::string& problem, const std::function<absl::Status(Search&)>& step);
+  void Decide(const std::string& problem);
+  void Rescore(const std::string& problem);
   void AddCandidate(const std::string& problem);
   void Follow();
   void Page(const std::string& token, int64_t last_id);

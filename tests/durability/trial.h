@@ -5,7 +5,8 @@
 #include <string>
 
 // The real core and storage in a storm: crashes, power cuts, disk faults, lost, late and repeated
-// messages, dead and slow workers, and clock jumps. One seed is one trial, and always the same one.
+// messages, dead and slow workers, clock jumps, and an owner who steps in. One seed is one trial,
+// and always the same one.
 namespace coppice::durability {
 
 // The first seven are the promises of docs/operations.md, in their order.
@@ -18,6 +19,8 @@ enum class Checker {
   kEvents,
   kRequests,
   kSound,
+  // What is derived from the candidates equals a rebuild of it.
+  kDerived,
   kEnds
 };
 
@@ -32,7 +35,9 @@ enum class Bug {
   kLosesEvents,
   kForgetsRequests,
   kLosesLedgerRows,
-  kNeverExpires
+  kNeverExpires,
+  kKeepsLessons,
+  kKeepsApproaches
 };
 
 struct Findings {

@@ -115,16 +115,25 @@ void Witness::AtEnd(storage::Reader& reader) {
 void Witness::CheckResults(storage::Reader& reader, const stored::Progress& progress) {
   const int64_t problem = progress.problem_id();
   std::set<std::string> contents;
+  std::set<int64_t> vetoed;
+  reader.VisitEvents(problem, 0, [&](const v1::Event& event) {
+    if (event.candidate_settled().status() == v1::CANDIDATE_STATUS_VETOED)
+      vetoed.insert(event.candidate_settled().candidate_id());
+    return true;
+  });
   reader.VisitCandidates(problem, {}, 0, [&](const v1::Candidate& candidate) {
     Count("candidates");
     Require(candidate.origin() == v1::ORIGIN_SUBMITTED ? Checker::kRequests : Checker::kOnce,
             contents.insert(reader.GetContent(problem, candidate.id())).second, "#", candidate.id(),
             " was recorded before");
-    std::set<std::string> stages;
+    // One whose veto is lifted may go through a stage again.
+    if (vetoed.contains(candidate.id())) return true;
+    std::set<std::pair<int64_t, std::string>> stages;
     for (const v1::Verdict& verdict : reader.GetVerdicts(problem, candidate.id())) {
       Require(Checker::kOnce,
-              verdict.kind() != v1::TASK_KIND_VERIFY || stages.insert(verdict.stage()).second, "#",
-              candidate.id(), " has two verdicts of one stage");
+              verdict.kind() != v1::TASK_KIND_VERIFY ||
+                  stages.emplace(verdict.verifier_version(), verdict.stage()).second,
+              "#", candidate.id(), " has two verdicts of one stage");
     }
     return true;
   });
@@ -142,6 +151,9 @@ void Witness::CheckEvents(storage::Reader& reader, const stored::Progress& progr
       told[event.candidate_added().candidate_id()] = v1::CANDIDATE_STATUS_PENDING;
     if (event.has_candidate_settled())
       told[event.candidate_settled().candidate_id()] = event.candidate_settled().status();
+    if (event.has_candidate_amended())
+      told[event.candidate_amended().candidate_id()] =
+          event.candidate_amended().standing().status();
     if (event.candidate_audited().audit().has_failure())
       told[event.candidate_audited().candidate_id()] = v1::CANDIDATE_STATUS_VETOED;
     return true;

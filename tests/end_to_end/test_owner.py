@@ -81,6 +81,22 @@ def test_reverify_shows_the_new_ranking_and_calls_no_model(coppice, model, searc
     assert search(3)["best"]["id"] == 1 and len(model.requests) == 3
 
 
+def test_reverify_applies_the_gates_as_they_now_are(coppice):
+    patching = {
+        "candidate": {"kind": "patch"},
+        "generators": [{"command": "echo x = 9 >seed.py"}],
+        "stages": [{"command": ["python3", "verify.py", "seed.py"]}],
+        "budget": {"candidates": 1},
+    }
+    coppice.problem(**patching)
+    assert coppice.run()["best"]["score"] == 9
+    for protected, best in (["seed.py"], 1), ([], 9):
+        coppice.problem(**patching, repository={"protected": protected})
+        coppice("reverify", "p", *DB)
+        assert coppice.json("status", *DB)["best"]["score"] == best
+        assert ("protected_path" in coppice("show", 2, "--json", *DB).stdout) == bool(protected)
+
+
 def test_a_live_daemon_is_steered_and_a_mistake_records_nothing(coppice):
     coppice.problem(generators=[])
     coppice.serve()

@@ -11,9 +11,11 @@ TEST(Storm, BreaksNoPromise) {
     EXPECT_THAT(findings.violations, testing::IsEmpty()) << "./dev storm " << seed << " " << seed;
     for (const auto& [what, count] : findings.tally) tally[what] += count;
   }
-  for (const char* what : {"kills", "power cuts", "commits failed", "starts failed", "full disks",
-                           "clock jumps", "messages lost", "grants repeated", "repeated results",
-                           "late results", "leases lost", "workers killed"})
+  for (const char* what :
+       {"kills", "power cuts", "commits failed", "starts failed", "full disks", "clock jumps",
+        "messages lost", "grants repeated", "repeated results", "late results", "leases lost",
+        "workers killed", "rescorings", "decisions to veto", "decisions to overrule",
+        "decisions to pin", "decisions to ban", "decisions to unban", "decisions to reject"})
     EXPECT_GT(tally[what], 0) << "the storm has no " << what;
 }
 
@@ -43,6 +45,8 @@ INSTANTIATE_TEST_SUITE_P(Storm, PlantedBug,
                                          std::pair(Bug::kLosesEvents, Checker::kEvents),
                                          std::pair(Bug::kForgetsRequests, Checker::kRequests),
                                          std::pair(Bug::kLosesLedgerRows, Checker::kSound),
+                                         std::pair(Bug::kKeepsLessons, Checker::kDerived),
+                                         std::pair(Bug::kKeepsApproaches, Checker::kDerived),
                                          std::pair(Bug::kNeverExpires, Checker::kEnds)));
 
 }  // namespace

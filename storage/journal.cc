@@ -44,10 +44,10 @@ void Journal::UpdateCandidate(int64_t problem, const v1::Candidate& candidate,
 void Journal::AmendCandidate(int64_t problem, const v1::Candidate& candidate,
                              const Standing& standing) {
   connection().Run(
-      "UPDATE candidates SET status = ?, fitness = ?, tie_break = ?, record = ? WHERE problem_id = "
-      "? AND id = ?",
-      int{candidate.status()}, standing.fitness, standing.tie_break, candidate, problem,
-      candidate.id());
+      "UPDATE candidates SET status = ?, duplicate_of = nullif(?, 0), fitness = ?, tie_break = ?, "
+      "record = ? WHERE problem_id = ? AND id = ?",
+      int{candidate.status()}, candidate.duplicate_of(), standing.fitness, standing.tie_break,
+      candidate, problem, candidate.id());
 }
 
 void Journal::ReplaceArtifacts(int64_t problem, int64_t candidate,
@@ -59,9 +59,10 @@ void Journal::ReplaceArtifacts(int64_t problem, int64_t candidate,
                      artifact.record.name(), artifact.record, Bytes{artifact.content.bytes});
 }
 
-void Journal::ForgetFingerprint(int64_t problem, int64_t id) {
-  connection().Run("UPDATE candidates SET fingerprint = NULL WHERE problem_id = ? AND id = ?",
-                   problem, id);
+void Journal::SetFingerprint(int64_t problem, int64_t id, const std::string& fingerprint) {
+  connection().Run(
+      "UPDATE candidates SET fingerprint = nullif(?, x'') WHERE problem_id = ? AND id = ?",
+      Bytes{fingerprint}, problem, id);
 }
 
 void Journal::AddVerdict(int64_t problem, int64_t candidate, const v1::Verdict& verdict,

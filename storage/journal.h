@@ -45,7 +45,7 @@ class Journal : public Reader {
   void AmendCandidate(int64_t problem, const v1::Candidate& candidate, const Standing& standing);
   void ReplaceArtifacts(int64_t problem, int64_t candidate,
                         const std::vector<PackedArtifact>& artifacts);
-  void ForgetFingerprint(int64_t problem, int64_t id);
+  void SetFingerprint(int64_t problem, int64_t id, const std::string& fingerprint);
   void AddVerdict(int64_t problem, int64_t candidate, const v1::Verdict& verdict,
                   const Packed& logs);
 

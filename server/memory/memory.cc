@@ -7,6 +7,7 @@
 #include "base/enums.h"
 #include "base/errors.h"
 #include "base/hash.h"
+#include "base/limits.h"
 #include "base/problem/approach.h"
 #include "base/problem/cascade.h"
 #include "base/signals/signal.h"
@@ -108,9 +109,11 @@ void Memory::CountMend(const v1::Candidate& parent, const v1::Candidate& child, 
   lesson->set_mends(std::max<int64_t>(lesson->mends() + tally.sign, 0));
   v1::Mend& mend = *lesson->mutable_mend();
   if (Name(child, tally, mend)) {
-    mend.set_change(tally.change != nullptr && !tally.change->empty()
-                        ? *tally.change
-                        : ChangeOf(journal_, problem_id_, child.id(), kChainDiffBytes));
+    const bool again = tally.change == nullptr;
+    mend.set_change(again || tally.change->empty()
+                        ? ChangeOf(journal_, problem_id_, child.id(),
+                                   again ? kMaxInspirationBytes : kChainDiffBytes)
+                        : *tally.change);
   } else if (tally.sign == 0) {
     return;
   }

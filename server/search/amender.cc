@@ -8,6 +8,7 @@
 #include "base/limits.h"
 #include "base/problem/approach.h"
 #include "base/problem/cascade.h"
+#include "server/search/stored_gates.h"
 
 namespace coppice {
 namespace {
@@ -134,6 +135,13 @@ absl::StatusOr<int64_t> Amender::Overrule(const v1::Decision& decision) {
   if (LacksScore(candidate) && !decision.has_score())
     return WrongState(candidate, "got no score from stage `", candidate.failure().stage(),
                       "`, so one must be given");
+  // A rescoring leaves a round's failure as it is, and so has not put this one to its gates.
+  if (const int round = RoundStage(dossier_.problem);
+      round >= 0 && candidate.failure().stage() == dossier_.problem.stages(round).name()) {
+    if (const auto failure = GateFailure(dossier_.problem, dossier_, candidate))
+      return WrongState(candidate, "would now fail as ", Word(failure->kind()), ": ",
+                        failure->message());
+  }
   LetPast({candidate}, decision.id(),
           decision.has_score() ? std::optional(decision.score()) : std::nullopt);
   return 1;

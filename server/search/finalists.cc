@@ -26,10 +26,11 @@ v1::Finalist AsFinalist(const Dossier& dossier, const v1::Candidate& candidate) 
 
 std::vector<v1::Candidate> MeasuredCandidates(storage::Reader& reader,
                                               const stored::Progress& progress,
-                                              const v1::Problem& problem) {
+                                              const v1::Problem& problem, bool before_audit) {
   std::vector<v1::Candidate> measured;
   for (const int64_t id : progress.round().sent_ids()) {
     v1::Candidate candidate = reader.GetCandidate(progress.problem_id(), id);
+    if (before_audit) candidate = BeforeAudit(std::move(candidate));
     if (candidate.has_score() && candidate.has_measurement())
       measured.push_back(std::move(candidate));
   }
@@ -54,7 +55,7 @@ std::vector<v1::Finalist> BestFinalists(const Dossier& dossier, int most, bool p
     return std::ssize(finalists) < most || (finalists.size() == 1 && finalists[0].empty());
   };
   for (const v1::Candidate& measured :
-       MeasuredCandidates(dossier.journal(), dossier.progress, dossier.problem)) {
+       MeasuredCandidates(dossier.journal(), dossier.progress, dossier.problem, false)) {
     if (!admit(measured)) break;
   }
   v1::ListCandidatesRequest best_first;

@@ -7,9 +7,10 @@
 namespace coppice {
 
 // Those that passed the stage that has a round, and still stand; the best by that stage first.
+// What steers generation must ask for them as they were `before_audit`.
 std::vector<v1::Candidate> MeasuredCandidates(storage::Reader& reader,
                                               const stored::Progress& progress,
-                                              const v1::Problem& problem);
+                                              const v1::Problem& problem, bool before_audit);
 
 // The best `most` that stand, best first. With `per_approach`, only the best of each; those with no
 // label count as one.

@@ -199,7 +199,7 @@ void CandidateHistory::RankMeasured() {
   auto& leaders = *dossier_.progress.mutable_round()->mutable_leader_ids();
   leaders.Clear();
   for (const v1::Candidate& each :
-       MeasuredCandidates(dossier_.journal(), dossier_.progress, dossier_.problem)) {
+       MeasuredCandidates(dossier_.journal(), dossier_.progress, dossier_.problem, true)) {
     if (leaders.size() < kRoundLeaders) leaders.Add(each.id());
   }
   dossier_.dirty = true;

@@ -1,13 +1,10 @@
 #include "server/search/rescoring.h"
 
-#include "base/enums.h"
 #include "base/failure.h"
-#include "base/patch/gate.h"
 #include "base/problem/cascade.h"
 #include "base/problem/changes.h"
-#include "base/signals/signal.h"
-#include "server/gates/gate.h"
 #include "server/search/scoreboard.h"
+#include "server/search/stored_gates.h"
 
 namespace coppice {
 namespace {
@@ -48,33 +45,6 @@ void RenewStages(const v1::Problem& before, Dossier& dossier) {
                                                     : dossier.progress.verifier_version());
 }
 
-// What the gates of the present problem hold against a candidate that has a content.
-std::optional<v1::Failure> GateFailure(const v1::Problem& before, const Dossier& dossier,
-                                       const v1::Candidate& candidate) {
-  storage::Journal& journal = dossier.journal();
-  const v1::Problem& problem = dossier.problem;
-  const std::string content = journal.GetContent(dossier.id(), candidate.id());
-  // An imported candidate was not held to its parent's markers, and looks like any submitted one.
-  const bool by_parent = candidate.origin() == v1::ORIGIN_GENERATED ||
-                         candidate.failure().kind() == v1::FAILURE_KIND_OUTSIDE_BLOCK ||
-                         before.candidate().ignore_markers();
-  std::optional<std::string> parent;
-  if (by_parent && !candidate.parent_ids().empty())
-    parent = journal.GetContent(dossier.id(), candidate.parent_ids(0));
-  std::optional<v1::Failure> failure = RunGates({problem, content, parent});
-  if (!failure && problem.candidate().kind() == v1::CANDIDATE_KIND_PATCH)
-    failure = CheckPatch(problem, content, [&](const v1::File& file) {
-                return journal.WholeBlob(file.hash());
-              }).failure;
-  if (!failure || IsWaived(candidate, Word(failure->kind()))) return std::nullopt;
-  // A patch that no longer applies fails in its first stage, which a later rescoring tries again.
-  if (!IsLiftableGate(failure->kind()))
-    return IsLiftableGate(candidate.failure().kind()) ? std::optional(candidate.failure())
-                                                      : std::nullopt;
-  Distil(*failure);
-  return failure;
-}
-
 v1::Candidate Unverified(const v1::Candidate& verified, bool keeps_measurement) {
   v1::Candidate candidate = verified;
   if (verified.status() != v1::CANDIDATE_STATUS_PENDING)
@@ -103,11 +73,25 @@ v1::Candidate Unverified(const v1::Candidate& verified, bool keeps_measurement) 
   return candidate;
 }
 
+// For one that the other gates let in for the first time.
+void ApplyDuplicateGate(const Dossier& dossier, v1::Candidate& candidate) {
+  const std::string fingerprint = FingerprintOfStored(dossier, candidate.id());
+  const int64_t original = dossier.journal().FindOriginal(dossier.id(), fingerprint);
+  if (original == 0)
+    return dossier.journal().SetFingerprint(dossier.id(), candidate.id(), fingerprint);
+  if (IsWaived(candidate, kDuplicateGate)) return;
+  candidate.set_status(v1::CANDIDATE_STATUS_DUPLICATE);
+  candidate.set_duplicate_of(original);
+}
+
 // How a candidate stands before the new stages have seen it. Nothing if that is as it stood.
 std::optional<v1::Candidate> Renewed(const v1::Problem& before, const Dossier& dossier,
                                      const v1::Candidate& old) {
   const bool same_text = old.duplicate_of() != 0 && old.equivalence_key().empty();
-  if (same_text || !IsWhole(old)) return std::nullopt;
+  // A copy may keep to a limit that its original breaks, since they can differ in comments.
+  if (!IsWhole(old) ||
+      (same_text && !IsLiftableGate(dossier.candidate(old.duplicate_of()).failure().kind())))
+    return std::nullopt;
   const bool same_round = dossier.progress.has_round();
   if (same_round && old.failure().stage() == before.stages(RoundStage(before)).name()) {
     v1::Candidate failed = old;
@@ -119,6 +103,9 @@ std::optional<v1::Candidate> Renewed(const v1::Problem& before, const Dossier& d
     if (failure->signature() == old.failure().signature()) return std::nullopt;
     candidate.set_status(v1::CANDIDATE_STATUS_FAILED);
     *candidate.mutable_failure() = *std::move(failure);
+    dossier.journal().SetFingerprint(dossier.id(), old.id(), "");
+  } else if (same_text || IsLiftableGate(old.failure().kind())) {
+    ApplyDuplicateGate(dossier, candidate);
   }
   // It is verified only if the veto is lifted.
   if (old.has_veto()) ImposeVeto(old.veto().decision_id(), old.veto().descendants(), candidate);

@@ -279,6 +279,8 @@ void Reopened(Dossier& dossier, const v1::Candidate& candidate) {
   Count(dossier, candidate, candidate.status(), -1);
   CountGain(dossier, candidate, -1);
   Count(dossier, candidate, v1::CANDIDATE_STATUS_PENDING, 1);
+  dossier.progress.set_largest_candidate_bytes(
+      std::max(dossier.progress.largest_candidate_bytes(), candidate.size_bytes()));
   if (IsGroundwork(dossier, candidate))
     dossier.progress.set_groundwork(dossier.progress.groundwork() + 1);
 }

@@ -140,7 +140,7 @@ void Tree::SetAside(const stored::Task& task, const std::string& why) {
   *candidate.mutable_failure() = MakeFailure(v1::FAILURE_KIND_SET_ASIDE, why);
   Distil(*candidate.mutable_failure());
   // It was never judged, so an owner may submit it again.
-  dossier_.journal().ForgetFingerprint(dossier_.id(), candidate.id());
+  dossier_.journal().SetFingerprint(dossier_.id(), candidate.id(), "");
   history_.Change(candidate, kStage);
 }
 

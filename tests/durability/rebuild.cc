@@ -87,7 +87,8 @@ void StateCandidates(const Dossier& dossier, Facts& facts) {
   });
   sums["the leader"] = static_cast<double>(leader.id());
   sums["the leader's score"] = leader.score();
-  const auto measured = MeasuredCandidates(dossier.journal(), dossier.progress, dossier.problem);
+  const auto measured =
+      MeasuredCandidates(dossier.journal(), dossier.progress, dossier.problem, true);
   if (!measured.empty()) sums["the round's leader"] = static_cast<double>(measured[0].id());
   for (const auto& [name, value] : sums) State(facts, name, value);
 }

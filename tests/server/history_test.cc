@@ -119,6 +119,37 @@ TEST_F(ChangingThePast, ARescoreAppliesTheGatesAsTheyNowAre) {
   EXPECT_EQ(Summary().counts().failed(), 0);
 }
 
+TEST_F(ChangingThePast, OfTwoCopiesTheOneThatKeepsToTheLimitIsVerifiedAndOnlyOnce) {
+  Begin(kRefine);
+  Propose(Acquire("g"), "x = 1  # and a comment");
+  Score(Acquire("v"), 5);
+  Propose(Acquire("g"), "x = 1");
+  ASSERT_EQ(Candidate(3).duplicate_of(), 2);
+  const auto rescore = [&](const std::string& settings) {
+    Must(TrySubmit(kRefine + settings, true));
+    while (const MaybeLease lease = TryAcquire("v"))
+      Score(*lease, lease->task().candidate_id() == 1 ? 0 : 5);
+  };
+  rescore("stages {name: 'a' worker: 'any'} candidate {suffix: '.py' max_size_bytes: 8}");
+  EXPECT_EQ(Summary().best().id(), 3);
+  rescore("stages {name: 'b' worker: 'any'} candidate {suffix: '.py'}");
+  EXPECT_EQ(Candidate(2).duplicate_of(), 3);
+  EXPECT_EQ(Summary().counts().passed(), 1);
+}
+
+TEST_F(ChangingThePast, OverrulingARoundLetsNothingPastAGate) {
+  Begin(absl::StrCat(kRefine, "stages {worker: 'any'} ", kLab));
+  Propose(Acquire("g"), "x = 1000000");
+  Score(Acquire("v"), 1);
+  Judge(Acquire("v"), kInvalid);
+  Must(TrySubmit(
+      absl::StrCat(kRefine, "candidate {max_size_bytes: 8} stages {name: 'a' worker: 'any'} ",
+                   kLab),
+      true));
+  EXPECT_THAT(Decide("kind: DECISION_KIND_OVERRULE candidate_id: 2").status().ToString(),
+              HasSubstr("too_large"));
+}
+
 TEST_F(ChangingThePast, ARescoreTakesBackAnApproachThatWasUsedUp) {
   Begin(absl::StrCat(kRefine, "approaches {patience: 2}"));
   for (int i = 0; i < 3; ++i) Try("tuning", 1);

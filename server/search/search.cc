@@ -100,7 +100,8 @@ void Search::RecordProposal(stored::Lease& lease, Entry entry, const v1::Usage& 
   const bool cramped = entry.candidate.failure().kind() == v1::FAILURE_KIND_TRUNCATED &&
                        ledger_.WouldAllowMore(lease);
   const auto trouble = cramped ? std::nullopt : retries_.AfterAnswer(lease, entry.candidate);
-  lease.set_candidate_id(tree_.Admit(std::move(entry)).id());
+  const bool outdated = lease.revision() != dossier_.progress.revision();
+  lease.set_candidate_id(tree_.Admit(std::move(entry), outdated).id());
   if (trouble && !stop_rules_.ForGeneration()) PauseFor(v1::PAUSE_REASON_FAULT, *trouble);
   if (dossier_.summary().stop_reason() == v1::STOP_REASON_BUDGET) Reopen();
 }

@@ -6,6 +6,7 @@
 #include "base/times.h"
 #include "server/search/favourites.h"
 #include "server/search/scoreboard.h"
+#include "server/search/stored_gates.h"
 
 namespace coppice {
 
@@ -53,7 +54,7 @@ void Tree::EndExpansion(const stored::Task& task) {
   if (tasks_.Close(task.id())) history_.EndExpansion(task.expansion());
 }
 
-v1::Candidate Tree::Admit(Entry entry) {
+v1::Candidate Tree::Admit(Entry entry, bool outdated) {
   storage::Journal& journal = dossier_.journal();
   v1::Candidate& candidate = entry.candidate;
   candidate.set_id(dossier_.progress.last_candidate_id() + 1);
@@ -73,6 +74,13 @@ v1::Candidate Tree::Admit(Entry entry) {
   InheritVeto(dossier_, candidate);
   neighbours_.Place(entry);
   history_.Add(entry);
+  if (outdated && candidate.status() == v1::CANDIDATE_STATUS_PENDING) {
+    if (const auto failure = GateFailure(dossier_.problem, dossier_, candidate)) {
+      candidate.set_status(v1::CANDIDATE_STATUS_FAILED);
+      *candidate.mutable_failure() = *failure;
+      journal.SetFingerprint(dossier_.id(), candidate.id(), "");
+    }
+  }
   if (candidate.status() == v1::CANDIDATE_STATUS_PENDING) {
     // One that was imported with its score has no stage left.
     const bool scored = candidate.metrics().contains(dossier_.problem.objective().metric());

@@ -22,8 +22,9 @@ class Tree {
   // Closes a generation task, if it is open.
   void EndExpansion(const stored::Task& task);
 
-  // Stores a candidate. Unless a gate stops it, it goes to the first stage.
-  v1::Candidate Admit(Entry entry);
+  // Stores a candidate. Unless a gate stops it, it goes to the first stage. `outdated` says that it
+  // was screened for an earlier form of the problem, and so must meet the present gates too.
+  v1::Candidate Admit(Entry entry, bool outdated = false);
   // Sends a pending candidate that has no task to the next stage that is due after that one, or
   // after none with -1. With no stage left, it has passed.
   void MoveOn(v1::Candidate& candidate, int after, const std::string& diff = "");

@@ -84,17 +84,17 @@ def test_reverify_shows_the_new_ranking_and_calls_no_model(coppice, model, searc
 def test_reverify_applies_the_gates_as_they_now_are(coppice):
     patching = {
         "candidate": {"kind": "patch"},
-        "generators": [{"command": "echo x = 9 >seed.py"}],
+        "generators": [{"command": "sed -i s/1.0/9/ seed.py"}],
         "stages": [{"command": ["python3", "verify.py", "seed.py"]}],
         "budget": {"candidates": 1},
     }
-    coppice.problem(**patching)
+    coppice.problem(**patching, repository={"unprotected": ["seed.py"]})
     assert coppice.run()["best"]["score"] == 9
-    for protected, best in (["seed.py"], 1), ([], 9):
-        coppice.problem(**patching, repository={"protected": protected})
+    for rule, best in ("protected", 1), ("unprotected", 9):
+        coppice.problem(**patching, repository={rule: ["seed.py"]})
         coppice("reverify", "p", *DB)
         assert coppice.json("status", *DB)["best"]["score"] == best
-        assert ("protected_path" in coppice("show", 2, "--json", *DB).stdout) == bool(protected)
+        assert ("protected_path" in coppice("show", 2, "--json", *DB).stdout) == (best == 1)
 
 
 def test_a_live_daemon_is_steered_and_a_mistake_records_nothing(coppice):

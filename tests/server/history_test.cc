@@ -137,6 +137,13 @@ TEST_F(ChangingThePast, OfTwoCopiesTheOneThatKeepsToTheLimitIsVerifiedAndOnlyOnc
   EXPECT_EQ(Summary().counts().passed(), 1);
 }
 
+TEST_F(ChangingThePast, AnAnswerThatWasOnItsWayMeetsTheNewGates) {
+  Begin(kRefine);
+  const stored::Lease lease = Acquire("g");
+  Must(TrySubmit(absl::StrCat(kRefine, "candidate {max_size_bytes: 8}"), true));
+  EXPECT_EQ(Candidate(Propose(lease, "x = 1000000")).failure().kind(), v1::FAILURE_KIND_TOO_LARGE);
+}
+
 TEST_F(ChangingThePast, OverrulingARoundLetsNothingPastAGate) {
   Begin(absl::StrCat(kRefine, "stages {worker: 'any'} ", kLab));
   Propose(Acquire("g"), "x = 1000000");
